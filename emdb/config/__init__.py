@@ -1,0 +1,1 @@
+"""Every tunable, with its unit and the reason for its default."""

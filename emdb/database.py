@@ -1,0 +1,172 @@
+"""The public API: the only place where the store, models, ingest and query meet.
+
+Heavy modules are imported inside the methods that use them, so that `import emdb` stays quick.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from emdb.schemas.results import Answer, Check, Ingested, Moment, Progress, Step, Still, Summary, Video
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from emdb.models.registry import Models
+    from emdb.query.library import Library
+    from emdb.store.store import Store
+
+PathLike = str | os.PathLike[str]
+
+
+class Database:
+    """A folder of ingested videos. Models load on first use and stay loaded. Threads may share one."""
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        profile: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        server: str | None = None,
+        model: str | None = None,
+    ) -> None:
+        """Open the database at `path`, else at `EMDB_DB`, else in the user's data directory.
+
+        `roles` names a hub model or a folder for any role. `server` and `model` hand narrating,
+        reasoning and answering to an OpenAI-compatible server.
+        """
+        from platformdirs import user_data_dir
+
+        from emdb.config.profiles import read_choices
+
+        self.path = Path(path or os.environ.get("EMDB_DB") or user_data_dir("emdb")).expanduser().absolute()
+        self._choices = read_choices(self.path, profile=profile, roles=roles, server=server, model=model)
+
+    @cached_property
+    def _store(self) -> Store:
+        from emdb.store.store import Store
+
+        return Store(self.path)
+
+    @cached_property
+    def _models(self) -> Models:
+        from emdb.models.registry import Models
+
+        return Models(self._choices, self._store)
+
+    @cached_property
+    def _library(self) -> Library:
+        from emdb.query.library import Library
+
+        return Library(self._store, self._models)
+
+    def ingest(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        only: str | Iterable[str] | None = None,
+        skip: str | Iterable[str] | None = None,
+        ray: str | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> list[Ingested]:
+        """Read files and folders. A file that fails is reported in the result and stops no other."""
+        from emdb.ingest.runner import choose_stages, ingest
+
+        groups = ([path] if isinstance(path, str | os.PathLike) else path for path in paths)
+        files = [Path(path).expanduser() for group in groups for path in group]
+        return ingest(self._store, self._models, files, choose_stages(only, skip), ray, on_progress)
+
+    def ask(
+        self,
+        video: PathLike | None,
+        question: str,
+        options: Sequence[str] = (),
+        *,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        preset: str = "default",
+        on_step: Callable[[Step], None] | None = None,
+        on_text: Callable[[str], None] | None = None,
+    ) -> Answer:
+        """Answer about one video, or about the whole library when `video` is None."""
+        from emdb.config.ask import preset_named
+        from emdb.query.pipeline import ask
+        from emdb.query.question import Question
+
+        asked = Question.checked(question, options, start_s, end_s)
+        return ask(self._library, self._scope(video), asked, preset_named(preset), on_step, on_text)
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        image: PathLike | None = None,
+        video: PathLike | None = None,
+        k: int = 10,
+    ) -> list[Moment]:
+        """The `k` distinct moments that best match words, an example picture, or both."""
+        from emdb.query.search import search
+
+        return search(self._library, self._scope(video), text, Path(image) if image else None, k)
+
+    def sql(self, query: str) -> pa.Table:
+        """Run one SELECT over the views. It can neither change the database nor open a file."""
+        from emdb.store.views import select
+
+        return select(self._store, query)
+
+    def export(self, folder: PathLike) -> list[Path]:
+        """Write each view to a Parquet file."""
+        from emdb.store.views import export
+
+        return export(self._store, Path(folder).expanduser())
+
+    def videos(self) -> list[Video]:
+        return [record.video for record in self._store.records()]
+
+    def video(self, video: PathLike) -> Video:
+        """The video with this id, unique prefix of an id, or path."""
+        return self._store.find(os.fspath(video)).video
+
+    def show(self, video: PathLike) -> Summary:
+        from emdb.store.views import summarise
+
+        return summarise(self._store, self.video(video))
+
+    def frames(
+        self, video: PathLike, start_s: float = 0.0, end_s: float | None = None, *, limit: int = 8
+    ) -> list[Still]:
+        """Up to `limit` stored frames, spread evenly over a span; equal ends give that instant's frame."""
+        return self._store.stills(self.video(video).content_hash, start_s, end_s, limit)
+
+    def clip(self, video: PathLike, start_s: float, end_s: float, output: PathLike) -> Path:
+        """Cut a moment out of the source file."""
+        from emdb.media.clip import cut_clip
+
+        return cut_clip(Path(self.video(video).path), start_s, end_s, Path(output).expanduser())
+
+    def forget(self, video: PathLike) -> Video:
+        """Remove all that is known of a video. `compact` then frees the disk; the source is left alone."""
+        forgotten = self.video(video)
+        self._store.forget(forgotten.content_hash)
+        return forgotten
+
+    def compact(self) -> int:
+        """Merge small files and erase forgotten rows. Returns the bytes freed."""
+        from emdb.store.upkeep import compact
+
+        return compact(self._store)
+
+    def doctor(self) -> list[Check]:
+        """Check the hardware, models and tables, and rebuild a stale index."""
+        from emdb.models.doctor import check_models
+        from emdb.store.upkeep import check_store
+
+        return [*check_models(self._choices), *check_store(self._store)]
+
+    def _scope(self, video: PathLike | None) -> Video | None:
+        return None if video is None else self.video(video)

@@ -1,0 +1,1 @@
+"""Reads each video once: one file a stage, and the runner."""

@@ -1,0 +1,81 @@
+"""What emdb needs of each kind of model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
+
+from emdb.schemas.footage import Cue, Floats, Picture, Pixels
+from emdb.schemas.results import Detection
+
+Prompt = Sequence[str | Picture]  # one user turn, in order
+
+
+class Embedder(Protocol):
+    """Puts pictures and text in one space, as unit rows."""
+
+    def embed_images(self, images: Sequence[Pixels]) -> Floats: ...
+
+    def embed_texts(self, texts: Sequence[str]) -> Floats: ...
+
+    @property
+    def logit_scale(self) -> float:
+        """The factor that the model was trained to multiply cosines by."""
+
+
+class Appearance(Protocol):
+    def describe(self, images: Sequence[Pixels]) -> Floats:
+        """A feature row a picture; the L1 distance of two rows is Eq. 2's spatial difference."""
+
+
+class Flow(Protocol):
+    def measure(self, pairs: Sequence[tuple[Pixels, Pixels]]) -> Floats:
+        """The mean motion between each pair, as a fraction of the frame's width."""
+
+
+class Detector(Protocol):
+    def detect(self, images: Sequence[Pixels], labels: Sequence[str] = ()) -> list[list[Detection]]:
+        """Objects in each picture. Only an open-vocabulary detector heeds `labels`."""
+
+
+class Transcriber(Protocol):
+    def transcribe(self, samples: Floats) -> list[Cue]:
+        """Speech in 16 kHz mono sound, timed from its first sample. Silence and music give none."""
+
+
+class TextReader(Protocol):
+    def read(self, image: Pixels) -> list[str]:
+        """The lines written in a picture, in reading order."""
+
+
+class TextEmbedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """A unit row a text, near those of its paraphrases."""
+
+
+class Reranker(Protocol):
+    def rerank(self, query: str, texts: Sequence[str]) -> Floats:
+        """The log-odds that each text answers the query."""
+
+
+class LanguageModel(Protocol):
+    """A narrator, reasoner or answerer. One that reads text only passes over pictures."""
+
+    def generate(
+        self, prompts: Sequence[Prompt], max_tokens: int, on_text: Callable[[str], None] | None = None
+    ) -> list[str]:
+        """A greedy reply to each prompt. `on_text` is given a lone prompt's reply piece by piece.
+
+        A reply that reaches `max_tokens` keeps its whole sentences only.
+        """
+
+    def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:
+        """For each prompt, a row of probabilities that the reply starts with each label, summing to 1."""
+
+
+class FeatureCache(Protocol):
+    """Where a model keeps the vision features of stored frames between runs."""
+
+    def load_features(self, model: str, pictures: Sequence[Picture]) -> dict[Picture, bytes]: ...
+
+    def save_features(self, model: str, features: Mapping[Picture, bytes]) -> None: ...

@@ -1,0 +1,1 @@
+"""Answers questions and searches: one file a step of Video-EM."""

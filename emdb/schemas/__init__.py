@@ -1,0 +1,1 @@
+"""Table schemas and value types. Imports nothing else of emdb."""

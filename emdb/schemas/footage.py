@@ -1,0 +1,101 @@
+"""The values that pass between media, models, ingest, query and the store."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emdb.schemas.results import Detection, Video
+
+Pixels = NDArray[np.uint8]  # height x width x RGB, upright
+Floats = NDArray[np.float32]
+
+FINISHED = math.inf  # the mark of a stage that has read the whole video
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The picture that a player shows at a whole second."""
+
+    time_s: float
+    pixels: Pixels
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Words that are spoken or shown over a span."""
+
+    start_s: float
+    end_s: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Stored words about a span of a video."""
+
+    content_hash: str
+    start_s: float
+    end_s: float
+    text: str
+    source: str  # speech, text or memory
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A stored frame, as a language model is shown it."""
+
+    content_hash: str
+    time_s: float
+    jpeg: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One video's committed frames. A keyframe stands for every second up to the next one."""
+
+    times_s: Floats  # a keyframe each, ascending
+    ends_s: Floats  # a keyframe each
+    vectors: Floats  # a keyframe each, unit length
+    spatial_diffs: Floats  # a second each, against the second before; empty without the change stage
+    flow_diffs: Floats  # likewise
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What an event shows. It never depends on a question."""
+
+    key: str  # digest of the content hash, frames, models and prompt version
+    content_hash: str
+    start_s: float
+    end_s: float
+    narrative: str
+    object_counts: str
+    relations: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One run of a detector over one frame; stored even when it found nothing."""
+
+    time_s: float
+    model: str
+    labels: tuple[str, ...]  # what an open-vocabulary detector was asked for; empty for its usual set
+    detections: tuple[Detection, ...]
+
+
+@dataclass(frozen=True)
+class VideoRecord:
+    """A row of the videos table: the public description, and what ingest keeps about it."""
+
+    video: Video
+    size_bytes: int
+    modified_ns: int
+    marks_s: Mapping[str, float] = field(default_factory=dict)  # by stage: rows before this time count
+    spatial_scale: float | None = None  # the video's usual change, which change_score divides by
+    flow_scale: float | None = None

@@ -1,0 +1,141 @@
+"""What the public API returns. `--json`, the web API and MCP serialise these same classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Video:
+    video_id: str
+    path: str
+    content_hash: str
+    duration_s: float
+    width: int  # as displayed
+    height: int
+    has_audio: bool
+    status: str  # "ready", or "partial" while a started stage has not reached the end
+    warning: str | None = None
+    stages: tuple[str, ...] = ()  # those finished
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What became of one file."""
+
+    path: str
+    outcome: str  # "ingested", "unchanged" or "failed"
+    video: Video | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far ingest has read one file."""
+
+    path: str
+    done_s: float
+    duration_s: float  # 0 where the file does not say
+
+
+@dataclass(frozen=True)
+class Detection:
+    """An object and its box, as fractions of the frame's width and height."""
+
+    label: str
+    score: float
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+
+@dataclass(frozen=True)
+class Episode:
+    episode_id: int  # unique within a video
+    parent_id: int | None
+    depth: int
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
+class Still:
+    """A stored frame and the objects known to be in it."""
+
+    time_s: float
+    jpeg: bytes = field(repr=False)
+    detections: tuple[Detection, ...] = ()
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A search result."""
+
+    video_id: str
+    start_s: float
+    end_s: float
+    time_s: float  # the best instant within the span
+    score: float
+    source: str  # visual, speech, text or memory
+    text: str = ""  # the words that matched; empty for a picture
+
+
+@dataclass(frozen=True)
+class Evidence:
+    video_id: str
+    start_s: float
+    end_s: float
+    narrative: str
+    object_counts: str = ""
+    relations: str = ""
+    speech: str = ""
+    screen_text: str = ""
+    frame_times_s: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of `--explain`."""
+
+    name: str  # plan, retrieve, events, remember, reason or answer
+    detail: str
+
+
+@dataclass(frozen=True)
+class Stats:
+    frames: int  # shown to the answerer
+    memories_built: int
+    memories_reused: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    answer: str
+    choice: str | None  # the option's letter
+    confidence: float
+    found: bool
+    evidence: tuple[Evidence, ...]  # best first; the nearest moments when not found
+    stats: Stats
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What `emdb show` prints."""
+
+    video: Video
+    row_counts: dict[str, int]  # by view
+    episodes: tuple[Episode, ...]  # top level only
+    memories: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of `emdb doctor`."""
+
+    name: str
+    ok: bool
+    detail: str

@@ -1,0 +1,75 @@
+"""Arrow schemas of the stored tables. Every row names its video by content hash."""
+
+import pyarrow as pa
+
+_VECTOR = pa.list_(pa.float16())
+_TIMESTAMP = pa.timestamp("us")  # UTC
+_BOX = pa.struct(
+    [("label", pa.string()), *((name, pa.float32()) for name in ("score", "x0", "y0", "x1", "y1"))]
+)
+
+
+def _table(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema({"content_hash": pa.string(), **columns})
+
+
+def _staged(**columns: pa.DataType) -> pa.Schema:
+    # A row counts once its stage's mark has passed chunk_s, the start of the chunk that made it.
+    return _table(chunk_s=pa.float64(), **columns)
+
+
+SCHEMAS = {
+    "videos": _table(
+        video_id=pa.string(),
+        path=pa.string(),
+        duration_s=pa.float64(),
+        width=pa.int32(),
+        height=pa.int32(),
+        has_audio=pa.bool_(),
+        warning=pa.string(),
+        size_bytes=pa.int64(),
+        modified_ns=pa.int64(),
+        marks_s=pa.list_(pa.struct([("stage", pa.string()), ("mark_s", pa.float64())])),
+        spatial_scale=pa.float64(),
+        flow_scale=pa.float64(),
+    ),
+    "keyframes": _staged(time_s=pa.float64(), end_s=pa.float64(), jpeg=pa.large_binary(), vector=_VECTOR),
+    "changes": _staged(time_s=pa.float64(), spatial_diff=pa.float32(), flow_diff=pa.float32()),
+    "sightings": _staged(
+        time_s=pa.float64(), model=pa.string(), labels=pa.list_(pa.string()), detections=pa.list_(_BOX)
+    ),
+    "speech": _staged(
+        start_s=pa.float64(), end_s=pa.float64(), text=pa.string(), origin=pa.string(), vector=_VECTOR
+    ),
+    "screen_text": _staged(start_s=pa.float64(), end_s=pa.float64(), text=pa.string(), vector=_VECTOR),
+    "episodes": _table(
+        episode_id=pa.int32(), parent_id=pa.int32(), depth=pa.int32(), start_s=pa.float64(), end_s=pa.float64()
+    ),
+    "memories": _table(
+        key=pa.string(),
+        start_s=pa.float64(),
+        end_s=pa.float64(),
+        narrative=pa.string(),
+        object_counts=pa.string(),
+        relations=pa.string(),
+        model=pa.string(),
+        created_at=_TIMESTAMP,
+    ),
+    "features": _table(key=pa.string(), features=pa.large_binary()),
+    "answers": _table(
+        question=pa.string(),
+        answer=pa.string(),
+        confidence=pa.float64(),
+        evidence=pa.string(),
+        asked_at=_TIMESTAMP,
+    ),
+}
+
+# The table that each ingest stage writes, in the order the stages run.
+STAGE_TABLES = {
+    "frames": "keyframes",
+    "change": "changes",
+    "objects": "sightings",
+    "speech": "speech",
+    "text": "screen_text",
+}

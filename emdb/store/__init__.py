@@ -1,0 +1,1 @@
+"""LanceDB tables, the FAISS index and the DuckDB views."""
