@@ -10,3 +10,6 @@ MAX_LIST_BYTES = 256 * 2**20  # question lists and benchmark files
 MAX_SQL_CHARS = 1_000_000
 MAX_SQL_S = 30.0
 MAX_SQL_MEMORY_BYTES = 2 * 2**30
+MAX_REQUEST_BYTES = 8 * 2**20  # a JSON body sent to the web server; the longest query fits
+MAX_UPLOAD_BYTES = 16 * 2**30  # a file copied in through the page; larger ones are added by path
+MAX_WEB_CLIP_S = 600.0  # a browser waits while the clip is encoded
