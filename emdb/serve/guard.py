@@ -1,0 +1,73 @@
+"""Keep other web sites away from the server. Loopback alone does not: the user's browser is on it."""
+
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from emdb.config import limits
+
+# Any port, so that an SSH tunnel works. A rebound DNS name never matches.
+_LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+
+_RESPONSE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def error_response(status: int, message: str) -> JSONResponse:
+    # A file name that is not UTF-8 must not turn its own error into another.
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+
+
+class Guard:
+    """Refuses foreign and oversized requests unread, and sets the headers that confine the page."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_confined(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_RESPONSE_HEADERS)
+                headers.setdefault("Cache-Control", "no-cache")
+            await send(message)
+
+        refusal = (_foreign(scope) or _oversized(scope)) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send_confined)
+
+
+def _foreign(scope: Scope) -> JSONResponse | None:
+    headers = Headers(scope=scope)
+    host = headers.get("host", "")
+    if not _LOOPBACK_HOST.fullmatch(host):
+        return error_response(403, "emdb answers only at localhost, 127.0.0.1 or [::1]")
+    # <img> and <video> send no Origin, but browsers mark them with Sec-Fetch-Site.
+    own_origin = headers.get("origin") in (None, f"http://{host}")
+    own_site = headers.get("sec-fetch-site") in (None, "none", "same-origin")
+    follows_link = scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
+    if not (own_origin and (own_site or follows_link)):
+        return error_response(403, "emdb refuses requests made by other sites")
+    return None
+
+
+def _oversized(scope: Scope) -> JSONResponse | None:
+    headers = Headers(scope=scope)
+    if "transfer-encoding" in headers:
+        return error_response(411, "send the body with a Content-Length")
+    size_bytes = int(headers.get("content-length", 0))
+    if scope["method"] == "PUT":
+        if size_bytes > limits.MAX_UPLOAD_BYTES:
+            limit = f"{limits.MAX_UPLOAD_BYTES / 2**30:g} GiB"
+            return error_response(413, f"the file is over {limit}; add it by its path instead")
+    elif size_bytes > limits.MAX_REQUEST_BYTES:
+        return error_response(413, f"the request is over {limits.MAX_REQUEST_BYTES / 2**20:g} MiB")
+    return None

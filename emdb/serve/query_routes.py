@@ -1,0 +1,98 @@
+"""Ask, search and SQL."""
+
+import asyncio
+import json
+import threading
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+from starlette.responses import JSONResponse, Response, StreamingResponse
+
+from emdb.config.serve import WEB_SQL_ROWS
+from emdb.database import Database
+from emdb.errors import EmdbError
+from emdb.schemas.results import Answer, Moment
+from emdb.serialise import column_names, plain, rows_of
+from emdb.serve.arguments import Seconds
+
+
+class Ask(BaseModel, extra="forbid"):
+    question: str
+    video: str | None = None
+    options: list[str] = []
+    start_s: Seconds | None = None
+    end_s: Seconds | None = None
+    preset: str = "default"
+    stream: bool = False
+
+
+class Search(BaseModel, extra="forbid"):
+    text: str
+    video: str | None = None
+    k: int = 10
+
+
+class Sql(BaseModel, extra="forbid"):
+    query: str
+
+
+class _Abandoned(BaseException):
+    """Unwinds an answer that nobody waits for, past any handler of real failures."""
+
+
+def query_routes(db: Database, answering: Executor) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/ask", response_model=Answer)
+    async def ask(body: Ask) -> Response:
+        """Answer about one video or all. With `stream`, JSON lines: `step`, `text`, then `answer`."""
+        answer = partial(db.ask, **body.model_dump(exclude={"stream"}))
+        if body.stream:
+            return StreamingResponse(_answer_lines(answer, answering), media_type="application/jsonl")
+        return JSONResponse(plain(await asyncio.wrap_future(answering.submit(answer))))
+
+    @routes.post("/search", response_model=list[Moment])
+    def search(body: Search) -> Response:
+        """The `k` moments that best match the words, in one video or all."""
+        return JSONResponse(plain(db.search(body.text, video=body.video, k=body.k)))
+
+    @routes.post("/sql")
+    def sql(body: Sql) -> Response:
+        """Run one SELECT. `rows` holds the first of its `row_count` rows."""
+        table = db.sql(body.query)
+        rows = rows_of(table.slice(0, WEB_SQL_ROWS))
+        return JSONResponse({"columns": column_names(table), "rows": rows, "row_count": table.num_rows})
+
+    return routes
+
+
+async def _answer_lines(answer: Callable[..., Answer], answering: Executor) -> AsyncIterator[str]:
+    loop = asyncio.get_running_loop()
+    events: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
+    abandoned = threading.Event()
+
+    def report(kind: str, value: Any) -> None:
+        if abandoned.is_set():
+            raise _Abandoned
+        loop.call_soon_threadsafe(events.put_nowait, {kind: value})
+
+    work = partial(answer, on_step=partial(report, "step"), on_text=partial(report, "text"))
+    result = loop.run_in_executor(answering, work)
+    result.add_done_callback(lambda _: events.put_nowait(None))
+    try:
+        while event := await events.get():
+            yield _line(event)
+        yield _line({"answer": result.result()})
+    except EmdbError as error:
+        yield _line({"error": str(error)})
+    finally:
+        abandoned.set()
+        result.cancel()
+
+
+def _line(event: dict[str, Any]) -> str:
+    return json.dumps(plain(event)) + "\n"

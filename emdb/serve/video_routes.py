@@ -1,0 +1,112 @@
+"""The library, and what can be seen of each video."""
+
+import mimetypes
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from emdb.config import limits
+from emdb.config.serve import FRAME_CACHE_S
+from emdb.database import Database
+from emdb.errors import InputError
+from emdb.media.discover import content_hash
+from emdb.schemas.results import Detection, Still, Video
+from emdb.serialise import plain
+from emdb.serve.arguments import Seconds
+from emdb.serve.timeline import read_timeline
+from emdb.timecodes import format_time
+
+
+def video_routes(db: Database) -> APIRouter:
+    routes = APIRouter(prefix="/videos")
+
+    def find(video: str) -> Video:
+        try:
+            return db.video(video)
+        except InputError as error:
+            raise HTTPException(404, str(error)) from error
+
+    def still(video: str, time_s: float) -> Still:
+        found = find(video)
+        stills = db.frames(found.video_id, time_s, time_s, limit=1)
+        if not stills:
+            raise HTTPException(404, f"{found.video_id} has no stored frame at {format_time(time_s)}")
+        return stills[0]
+
+    @routes.get("", response_model=list[Video])
+    def videos() -> Response:
+        """Every video in the library."""
+        return JSONResponse(plain(db.videos()))
+
+    @routes.get("/{video}/timeline")
+    def timeline(video: str) -> Response:
+        """The video's `change` scores, `episodes`, `speech` and built `memories`."""
+        return JSONResponse(read_timeline(db, find(video)))
+
+    @routes.get("/{video}/frame", response_class=Response)
+    def frame(video: str, time_s: Seconds) -> Response:
+        """The stored frame at a time, as JPEG."""
+        headers = {"Cache-Control": f"private, max-age={FRAME_CACHE_S}"}
+        return Response(still(video, time_s).jpeg, media_type="image/jpeg", headers=headers)
+
+    @routes.get("/{video}/detections", response_model=list[Detection])
+    def detections(video: str, time_s: Seconds) -> Response:
+        """The objects known to be in that frame."""
+        return JSONResponse(plain(still(video, time_s).detections))
+
+    @routes.get("/{video}/source", response_class=Response)
+    def source(video: str) -> Response:
+        """The ingested file. Takes `Range`."""
+        path = _source_of(find(video))
+        # Never a type that a browser would run, whatever the file is called.
+        guessed = mimetypes.guess_type(path)[0] or ""
+        return FileResponse(path, media_type=guessed if guessed.startswith("video/") else "video/mp4")
+
+    @routes.get("/{video}/clip", response_class=Response)
+    def clip(video: str, start_s: Seconds, end_s: Seconds) -> Response:
+        """A moment cut from the source, as MP4."""
+        found = find(video)
+        _source_of(found)
+        if min(end_s, found.duration_s) - start_s > limits.MAX_WEB_CLIP_S:
+            longest = format_time(limits.MAX_WEB_CLIP_S)
+            raise InputError(f"the clip is longer than {longest}; cut it with `emdb clip`")
+        folder = tempfile.TemporaryDirectory(prefix="emdb-clip-")
+        try:
+            path = db.clip(found.video_id, start_s, end_s, Path(folder.name, "clip.mp4"))
+        except BaseException:
+            folder.cleanup()
+            raise
+        return _Download(path, f"{found.video_id}-{start_s:g}-{end_s:g}.mp4", folder)
+
+    return routes
+
+
+class _Download(FileResponse):
+    """A file whose temporary folder goes once it is sent, or the sending fails."""
+
+    def __init__(self, path: Path, name: str, folder: tempfile.TemporaryDirectory[str]) -> None:
+        super().__init__(path, filename=name)
+        self._folder = folder
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._folder:
+            await super().__call__(scope, receive, send)
+
+
+def _source_of(video: Video) -> Path:
+    """The video's path, provided that the file there is still the one that was ingested."""
+    path = Path(video.path)
+    if path.is_file():
+        status = path.stat()
+        if _cached_hash(path, (status.st_ino, status.st_size, status.st_mtime_ns)) == video.content_hash:
+            return path
+    raise HTTPException(404, f"{video.path} is gone or has changed; ingest the video from where it is now")
+
+
+@lru_cache
+def _cached_hash(path: Path, _version: tuple[int, ...]) -> str:
+    return content_hash(path)

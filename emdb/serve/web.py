@@ -1,0 +1,97 @@
+"""The web server: the page and the JSON API, on loopback."""
+
+import socket
+import sys
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from mimetypes import add_type
+from os import strerror
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
+
+from emdb.config.serve import ANSWER_THREADS, SHUTDOWN_GRACE_S
+from emdb.database import Database
+from emdb.errors import EmdbError, InputError, MediaError
+from emdb.serve.guard import Guard, error_response
+from emdb.serve.ingest_queue import IngestQueue
+from emdb.serve.ingest_routes import ingest_routes
+from emdb.serve.query_routes import query_routes
+from emdb.serve.video_routes import video_routes
+
+_HOST = "127.0.0.1"
+_STATIC = Path(__file__).parent / "static"
+
+
+def serve(db: Database, port: int) -> None:
+    """Serve until interrupted. Port 0 takes any free one."""
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OverflowError as error:
+        raise InputError(f"{port} is not a port; choose one from 0 to 65535") from error
+    except OSError as error:
+        cause = strerror(error.errno or 0).lower()
+        raise InputError(f"cannot listen on port {port}: {cause}; choose another with --port") from error
+    with listener, suppress(KeyboardInterrupt):
+        server = create_server(db)
+        print(f"http://{_HOST}:{listener.getsockname()[1]}/", flush=True)
+        print("emdb is serving at that address; Ctrl-C stops it", file=sys.stderr)
+        server.run([listener])
+
+
+def create_server(db: Database) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(db), log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_GRACE_S
+    )
+    return uvicorn.Server(config)
+
+
+def create_app(db: Database) -> FastAPI:
+    ingests = IngestQueue(db)
+    answering = ThreadPoolExecutor(ANSWER_THREADS, "emdb-ask")
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        answering.shutdown(wait=False, cancel_futures=True)
+        ingests.close()
+
+    # FastAPI's own documentation pages load scripts from a CDN, so only the schema is served.
+    app = FastAPI(
+        title="emdb",
+        version=version("emdb"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    for routes in (video_routes(db), query_routes(db, answering), ingest_routes(db, ingests)):
+        app.include_router(routes, prefix="/api")
+    for kind in (EmdbError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _report)
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules would not load
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_middleware(Guard)
+    return app
+
+
+async def _report(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return error_response(error.status_code, error.detail)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        field = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or "the JSON body"
+        return error_response(400, f"{field}: {first['msg'].removeprefix('Value error, ')}")
+    return error_response(400 if isinstance(error, InputError | MediaError) else 503, str(error))
