@@ -7,6 +7,7 @@ MAX_OPTIONS = 26  # a letter each
 MAX_RESULTS = 1_000
 MAX_SUBTITLE_BYTES = 32 * 2**20  # a film's subtitles are about 100 kB
 MAX_LIST_BYTES = 256 * 2**20  # question lists and benchmark files
+MAX_SETTINGS_BYTES = 2**20  # emdb.toml is a few lines
 MAX_SQL_CHARS = 1_000_000
 MAX_SQL_S = 30.0
 MAX_SQL_MEMORY_BYTES = 2 * 2**30

@@ -1,0 +1,37 @@
+"""How the model adapters run."""
+
+# Items a forward pass, as (CPU, GPU). A CPU gains nothing past a few; a GPU's is halved until it fits.
+EMBED_BATCH = (8, 256)
+FLOW_BATCH = (2, 64)
+DETECT_BATCH = (1, 32)
+TEXT_BATCH = (16, 256)
+CHAT_BATCH = (2, 16)
+
+APPEARANCE_SIDE_PX = 224  # longest side; the whole frame, since a centre crop misses change at the edges
+DIS_SIZE_PX = (128, 224)  # height, width; only the mean motion is kept, which needs no detail
+RAFT_SIZE_PX = (256, 448)  # likewise; RAFT works at an eighth of this
+DETECT_SIDE_PX = (640, 1333)  # longest side on (CPU, GPU); DETR's own 1333 costs a CPU five times as much
+DETECT_MIN_SCORE = 0.7  # DETR's scores are near 1 for real objects; its authors draw from 0.7
+GROUNDING_MIN_SCORE = 0.35  # the box threshold of Grounding DINO's own demo
+# What an open-vocabulary detector looks for at ingest. A question adds its own objects.
+USUAL_LABELS = (
+    *("person", "face", "dog", "cat", "bird", "horse", "cow", "fish"),
+    *("car", "bus", "truck", "bicycle", "motorcycle", "train", "boat", "airplane"),
+    *("building", "tree", "plant", "sign", "door", "window", "table", "chair", "sofa", "bed"),
+    *("screen", "laptop", "phone", "book", "bag", "box", "ball", "tool"),
+    *("bottle", "cup", "bowl", "plate", "knife", "food"),
+)
+
+PASSAGE_TOKENS = 256  # the length that the MiniLM models were trained on
+CHAT_IMAGE_SIDE_PX = 640  # longest side; about 300 tokens a frame for the Qwen models
+
+SERVER_KEY_VARIABLE = "OPENAI_API_KEY"
+SERVER_CONCURRENCY = 4  # requests in flight; keeps a batching server busy and stays under rate limits
+SERVER_MAX_IMAGES = 16  # a request; more than a memory or an answer usually shows
+SERVER_TIMEOUT_S = 300.0  # a local server may first have to load its model
+SERVER_RETRIES = 4  # with the client's back-off, about 7 s of waiting in all
+SERVER_CHECK_TIMEOUT_S = 5.0  # doctor only lists the models
+SERVER_TOP_LOGPROBS = 20  # the most that OpenAI and vLLM allow
+SERVER_CHOICE_TOKENS = 16  # room for "The answer is B." from a server without log-probabilities
+SERVER_THINKING_TOKENS = 4096  # extra room for a model that thinks before it replies
+SERVER_TEXT_CONFIDENCE = 0.9  # given to a label read from text, which comes with no probability

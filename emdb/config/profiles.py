@@ -1,0 +1,202 @@
+"""The model that each profile gives each role, and the user's choices over them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from emdb.config import models
+from emdb.config.limits import MAX_SETTINGS_BYTES
+from emdb.errors import InputError
+
+SETTINGS_FILE = "emdb.toml"
+
+_SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+_QWEN3_VL = "Qwen/Qwen3-VL-4B-Instruct"
+_QWEN25_VL = "Qwen/Qwen2.5-VL-7B-Instruct"
+_CPU = {
+    "embedder": "google/siglip2-base-patch16-224",
+    "appearance": "facebook/dinov2-small",
+    "flow": "dis",
+    "detector": "facebook/detr-resnet-50",
+    "transcriber": "openai/whisper-base",
+    "text_reader": "rapidocr",
+    "text_embedder": "sentence-transformers/all-MiniLM-L6-v2",
+    "reranker": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "narrator": _SMOLVLM,
+    "reasoner": _SMOLVLM,
+    "answerer": _SMOLVLM,
+}
+_GPU = _CPU | {
+    "flow": "raft_large",
+    "detector": "IDEA-Research/grounding-dino-base",
+    "transcriber": "openai/whisper-large-v3-turbo",
+    "narrator": _QWEN3_VL,
+    "reasoner": _QWEN3_VL,
+    "answerer": _QWEN3_VL,
+}
+_PAPER = _GPU | {
+    "embedder": "open_clip:ViT-bigG-14/laion2b_s39b_b160k",
+    "appearance": "facebook/dinov2-base",
+    "transcriber": "",
+    "text_reader": "",
+    "narrator": _QWEN25_VL,  # stands in for Tarsier2-7B, which transformers cannot load
+    "reasoner": "Qwen/Qwen3-8B",
+    "answerer": _QWEN25_VL,
+}
+PROFILES = {"cpu": _CPU, "gpu": _GPU, "paper": _PAPER}
+ROLES = tuple(_CPU)
+LANGUAGE_ROLES = ("narrator", "reasoner", "answerer")
+
+# GB on a GPU, from each model's parameter count. The models left out come under WORKING_GB.
+WEIGHTS_GB = {
+    _SMOLVLM: 1.0,
+    _QWEN3_VL: 8.9,
+    _QWEN25_VL: 16.6,
+    _CPU["embedder"]: 0.8,
+    _GPU["detector"]: 0.9,
+    _GPU["transcriber"]: 1.6,
+    _PAPER["embedder"]: 5.1,
+    _PAPER["reasoner"]: 16.4,
+}
+WORKING_GB = {"cpu": 1.0, "gpu": 3.0, "paper": 4.0}  # small models, and activations at the least batch
+
+
+@dataclass(frozen=True, repr=False)
+class Server:
+    """A model on an OpenAI-compatible server. The fields are the keys of emdb.toml."""
+
+    server: str
+    model: str
+    key_variable: str = models.SERVER_KEY_VARIABLE
+    concurrency: int = models.SERVER_CONCURRENCY
+    max_images: int = models.SERVER_MAX_IMAGES
+    timeout_s: float = models.SERVER_TIMEOUT_S
+
+    @property
+    def address(self) -> str:
+        """The URL without its credentials and query: the only form that is shown or stored."""
+        url = urlsplit(self.server)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/') or '/v1'}"
+
+    def __repr__(self) -> str:
+        return f"{self.model} at {self.address}"
+
+
+@dataclass(frozen=True)
+class Choices:
+    profile: str | None = None  # None leaves it to the hardware
+    roles: Mapping[str, str | Server] = field(default_factory=dict)
+
+    def model_for(self, role: str, profile: str) -> str | Server:
+        return self.roles.get(role, PROFILES[profile][role])
+
+    def gpu_memory_needed_gb(self, profile: str) -> float:
+        names = {model for role in ROLES if isinstance(model := self.model_for(role, profile), str)}
+        return WORKING_GB[profile] + sum(WEIGHTS_GB.get(name, 0.0) for name in names)
+
+
+def read_choices(
+    folder: Path,
+    *,
+    profile: str | None = None,
+    roles: Mapping[str, str] | None = None,
+    server: str | None = None,
+    model: str | None = None,
+) -> Choices:
+    """The database's emdb.toml, overridden by the arguments."""
+    saved = _read_settings(folder / SETTINGS_FILE)
+    chosen = dict(saved.roles)
+    if server is not None or model is not None:
+        for role in LANGUAGE_ROLES:
+            before = chosen.get(role)
+            # A saved server's settings, its key among them, are not carried over to another server.
+            kept = vars(before) if isinstance(before, Server) and server in (None, before.server) else {}
+            given = {key: value for key, value in (("server", server), ("model", model)) if value is not None}
+            if kept or server is not None:
+                chosen[role] = _server(kept | given)
+        if not any(isinstance(choice, Server) for choice in chosen.values()):
+            raise InputError("--model names a model on a server: give its URL with --server.")
+    chosen |= _roles(roles or {}, Path())
+    return Choices(saved.profile if profile is None else _profile(profile), chosen)
+
+
+def _read_settings(path: Path) -> Choices:
+    if not path.exists():
+        return Choices()
+    import tomllib
+
+    from emdb.textfiles import read_text
+
+    text = read_text(path, MAX_SETTINGS_BYTES)
+    try:
+        settings = tomllib.loads(text)
+        _refuse_unknown("key", settings, ["profile", "roles", *Server.__annotations__])
+        profile = _profile(settings.pop("profile")) if "profile" in settings else None
+        roles = settings.pop("roles", {})
+        if not isinstance(roles, dict):
+            raise InputError("roles must be a table: write [roles] on a line of its own.")
+        served = dict.fromkeys(LANGUAGE_ROLES, _server(settings)) if settings else {}
+        return Choices(profile, served | _roles(roles, path.parent, settings))
+    except (tomllib.TOMLDecodeError, InputError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _profile(name: object) -> str:
+    _refuse_unknown("profile", [name], list(PROFILES))
+    return str(name)
+
+
+def _roles(
+    roles: Mapping[str, Any], base: Path, shared: Mapping[str, Any] | None = None
+) -> dict[str, str | Server]:
+    _refuse_unknown("role", roles, list(ROLES))
+    chosen: dict[str, str | Server] = {}
+    for role, value in roles.items():
+        if isinstance(value, dict) and role in LANGUAGE_ROLES:
+            chosen[role] = _server(value if "server" in value else {**(shared or {}), **value})
+        elif isinstance(value, str | Path) and (name := str(value).strip()):
+            folder = base / Path(name).expanduser()
+            is_path = name.startswith((".", "~")) or folder.is_dir()
+            chosen[role] = str(folder.resolve()) if is_path else name
+        else:
+            servable = ", or a table with server and model" if role in LANGUAGE_ROLES else ""
+            raise InputError(f"The {role} must be a hub name or a folder{servable}.")
+    return chosen
+
+
+def _server(settings: Mapping[str, Any]) -> Server:
+    _refuse_unknown("server setting", settings, list(Server.__annotations__))
+    if "server" not in settings or "model" not in settings:
+        raise InputError("A server needs both its URL (server) and the name of a model on it (model).")
+    server = Server(**settings)
+    # The values are never quoted back: one may be a key pasted in the wrong place.
+    for key, is_valid, expected in (
+        ("server", _is_url, "a URL such as http://localhost:11434/v1"),
+        ("model", lambda value: isinstance(value, str) and value.strip(), "a model's name"),
+        ("key_variable", lambda value: str(value).isidentifier(), "the name of an environment variable"),
+        ("concurrency", lambda value: type(value) is int and value >= 1, "a whole number, 1 or more"),
+        ("max_images", lambda value: type(value) is int and value >= 0, "a whole number, 0 or more"),
+        ("timeout_s", lambda value: type(value) in (int, float) and 0 < value < 1e6, "seconds, above 0"),
+    ):
+        if not is_valid(getattr(server, key)):
+            raise InputError(f"{key} must be {expected}.")
+    return server
+
+
+def _is_url(value: object) -> bool:
+    if not isinstance(value, str) or not value.isprintable() or " " in value:
+        return False
+    try:
+        url = urlsplit(value)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+def _refuse_unknown(kind: str, names: Any, known: list[str]) -> None:
+    if unknown := [repr(name) for name in names if name not in known]:
+        raise InputError(f"Unknown {kind} {', '.join(unknown)}. Choose from: {', '.join(known)}.")

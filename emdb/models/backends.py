@@ -1,0 +1,69 @@
+"""Picks the adapter for a model. Each is imported only when it is picked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from emdb.config.profiles import PROFILES
+from emdb.errors import ModelError
+from emdb.models import hub, roles
+
+OPEN_CLIP_PREFIX = "open_clip:"
+BUILT_IN = ("dis", "rapidocr")  # installed with their libraries
+RAFT_NAMES = ("raft_large", "raft_small")
+_GROUNDING_TYPES = ("grounding-dino", "mm-grounding-dino")
+
+
+def is_open_vocabulary(name: str) -> bool:
+    if name in (PROFILES["cpu"]["detector"], PROFILES["gpu"]["detector"]):  # known without a download
+        return name == PROFILES["gpu"]["detector"]
+    return hub.settings(name).get("model_type") in _GROUNDING_TYPES
+
+
+def language_model(name: str, feature_cache: roles.FeatureCache | None) -> roles.LanguageModel:
+    if "tarsier2" in name.lower():
+        raise ModelError(f"{name} needs its authors' own code. Serve it, and name that server in emdb.toml.")
+    if hub.settings(name).get("model_type") == "smolvlm":
+        return _adapter("smolvlm:SmolVlm")(name, feature_cache)
+    return _adapter("chat:ChatModel")(name)
+
+
+def _embedder(name: str) -> roles.Embedder:
+    is_open_clip = name.startswith(OPEN_CLIP_PREFIX) or not hub.settings(name).get("model_type")
+    return _adapter("openclip:OpenClipEmbedder" if is_open_clip else "embedder:TowerEmbedder")(name)
+
+
+def _flow(name: str) -> roles.Flow:
+    if name in RAFT_NAMES:
+        return _adapter("raft:RaftFlow").pretrained(name)
+    if name != "dis":
+        raise ModelError(f"{name} cannot be the flow. Choose from: dis, {', '.join(RAFT_NAMES)}.")
+    return _adapter("dis:DisFlow")()
+
+
+def _detector(name: str) -> roles.Detector:
+    return _adapter("grounding:GroundingDino" if is_open_vocabulary(name) else "detr:Detr")(name)
+
+
+def _text_reader(name: str) -> roles.TextReader:
+    if name != "rapidocr":
+        raise ModelError(f"{name} cannot be the text_reader. The only one is rapidocr.")
+    return _adapter("ocr:RapidOcr")()
+
+
+def _adapter(place: str) -> Any:
+    return resolve_name(f"emdb.models.{place}")
+
+
+BUILDERS: dict[str, Callable[[str], Any]] = {
+    "embedder": _embedder,
+    "appearance": lambda name: _adapter("appearance:Dino")(name),
+    "flow": _flow,
+    "detector": _detector,
+    "transcriber": lambda name: _adapter("whisper:Whisper")(name),
+    "text_reader": _text_reader,
+    "text_embedder": lambda name: _adapter("sentences:SentenceEmbedder")(name),
+    "reranker": lambda name: _adapter("sentences:CrossEncoder")(name),
+}

@@ -1,0 +1,137 @@
+"""Finds a model's files, in a folder or on the Hugging Face hub, and loads them quietly."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from emdb.errors import EmdbError, ModelError
+
+_SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".jinja")
+_WEIGHTS_SUFFIXES = (".safetensors", ".bin")  # best first
+_DIGEST_SAMPLES = 256
+_DIGEST_SAMPLE_BYTES = 4096
+
+# transformers changes torch's global state while it builds a model, so two loads may not overlap.
+_LOADING = threading.RLock()
+
+
+def fetch(name: str) -> Path:
+    """The local folder of a hub name or folder. The network is used only for what is not yet here."""
+    if folder := downloaded(name):
+        return folder
+    if Path(name).is_absolute():
+        raise ModelError(f"There is no model folder at {name}.")
+    from huggingface_hub import snapshot_download
+
+    with _explained("download", name):
+        listed = {file.filename: file for file in snapshot_download(name, dry_run=True)}
+        wanted = _needed_files(list(listed))
+        if not any(file.endswith(_WEIGHTS_SUFFIXES) for file in wanted):
+            raise ModelError(f"{name} holds no PyTorch weights. Choose a model that transformers can load.")
+        announce_download(name, sum(listed[file].file_size or 0 for file in wanted))
+        return Path(snapshot_download(name, allow_patterns=wanted))
+
+
+def downloaded(name: str) -> Path | None:
+    """The model's folder, if all of it is on this machine."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, local_files_only=True, allow_patterns=[]))
+    except (OSError, ValueError):
+        return None
+    try:
+        listed = [file.path for file in get_cached_repo_tree(name)]
+    except Exception:  # fetched file by file, by another program: there is no list to hold it to
+        listed = [file.name for file in folder.iterdir()]
+    wanted = _needed_files(listed)
+    has_weights = any(file.endswith(_WEIGHTS_SUFFIXES) for file in wanted)
+    return folder if has_weights and all((folder / file).exists() for file in wanted) else None
+
+
+def announce_download(name: str, size_bytes: float) -> None:
+    print(f"Downloading {name} ({size_bytes / 1e6:,.0f} MB), once.", file=sys.stderr)
+
+
+def settings(name: str, file: str = "config.json") -> dict[str, Any]:
+    """One of a model's JSON files; empty if it has none of that name."""
+    path = fetch(name) / file
+    with _explained("read", name):
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def load(auto_class: Any, name: str, **kwargs: Any) -> Any:
+    """A transformers model on the device, in the hardware's precision, ready to run."""
+    from emdb.models import runtime
+
+    folder = fetch(name)
+    if runtime.device().type == "cuda":
+        kwargs["device_map"] = runtime.device()
+    with loading(name):
+        model, report = auto_class.from_pretrained(
+            folder, output_loading_info=True, **{"dtype": runtime.dtype(), **kwargs}
+        )
+    # transformers fills in missing weights at random, and its warning is silenced here.
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"{name} lacks weights that this role needs, such as {missing[0]}. Choose another.")
+    return model.eval()
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Load one thing at a time, without library chatter, and turn a failure into a ModelError."""
+    with _LOADING, _explained("load", name), warnings.catch_warnings(action="ignore"):
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()
+        logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+        yield
+
+
+def identity(name: str) -> str:
+    """A hub name as it is; for a folder, a digest that follows its contents and not its place."""
+    folder = Path(name)
+    if not folder.is_absolute():
+        return name
+    digest = hashlib.sha256()
+    for file in _needed_files(sorted(path.name for path in fetch(name).iterdir())):
+        size_bytes = (folder / file).stat().st_size
+        with (folder / file).open("rb") as content:
+            for offset in range(0, size_bytes, max(_DIGEST_SAMPLE_BYTES, size_bytes // _DIGEST_SAMPLES)):
+                content.seek(offset)
+                digest.update(content.read(_DIGEST_SAMPLE_BYTES))
+    return f"{folder.name}@{digest.hexdigest()[:12]}"
+
+
+def _needed_files(files: list[str]) -> list[str]:
+    """The settings and one copy of the weights; repositories often hold several formats."""
+    top = [file for file in files if "/" not in file or file.startswith("1_Pooling/")]
+    prefixes = ("model", "pytorch_model")
+    for prefix in (prefixes, "open_clip_"):
+        for suffix in _WEIGHTS_SUFFIXES:
+            found = [file for file in top if file.startswith(prefix) and file.endswith(suffix)]
+            if weights := [file for file in found if file.count(".") == 1]:  # not model.fp32.safetensors
+                return [file for file in top if file.endswith(_SETTINGS_SUFFIXES)] + weights
+    return []
+
+
+@contextmanager
+def _explained(action: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except EmdbError:
+        raise
+    except Exception as error:  # the libraries raise every kind for a wrong name or a damaged file
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        advice = "the name and the network" if action == "download" else "that it is whole and suits its role"
+        raise ModelError(f"Cannot {action} the model {name}: {cause}. Check {advice}.") from error

@@ -1,0 +1,30 @@
+"""Turns text into model input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from tokenizers import Tokenizer
+
+from emdb.models import hub, runtime
+
+
+class Tokens:
+    """A model's tokenizer. It loads faster than transformers' wrapper, and threads may share it."""
+
+    def __init__(self, name: str, max_tokens: int, *, pad_to_max: bool = False) -> None:
+        self._tokenizer = Tokenizer.from_file(str(hub.fetch(name) / "tokenizer.json"))
+        pad = hub.settings(name, "tokenizer_config.json")["pad_token"]
+        pad_id = self._tokenizer.token_to_id(pad if isinstance(pad, str) else pad["content"])
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
+        self._tokenizer.enable_truncation(max_tokens)
+        self._tokenizer.enable_padding(pad_id=pad_id, length=max_tokens if pad_to_max else None)
+
+    def __call__(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> dict[str, torch.Tensor]:
+        encoded = self._tokenizer.encode_batch(list(texts))
+        fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+        return {
+            key: torch.tensor([getattr(row, field) for row in encoded], device=runtime.device())
+            for key, field in fields.items()
+        }

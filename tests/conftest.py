@@ -1,0 +1,51 @@
+import shutil
+
+import pytest
+
+import emdb
+from tests.fakes import FakeModels
+
+
+@pytest.fixture(autouse=True)
+def _own_database(tmp_path, monkeypatch):
+    """No test reaches the database of whoever runs it."""
+    monkeypatch.setenv("EMDB_DB", str(tmp_path / "default-db"))
+
+
+@pytest.fixture
+def fake_models(monkeypatch):
+    """Every Database opened in the test runs on fakes. The value's `calls` counts the work of them all."""
+    models = FakeModels()
+
+    def build(choices, feature_cache=None):
+        built = FakeModels(choices, feature_cache)
+        built.calls = models.calls
+        return built
+
+    monkeypatch.setattr("emdb.models.registry.Models", build)
+    return models
+
+
+@pytest.fixture(scope="session")
+def _colours(tmp_path_factory):
+    from tests.footage import make_video
+
+    return make_video(tmp_path_factory.mktemp("footage") / "colours.mp4")
+
+
+@pytest.fixture
+def video(_colours, tmp_path):
+    """Six seconds each of red, green and blue."""
+    return shutil.copy(_colours, tmp_path / "colours.mp4")
+
+
+@pytest.fixture
+def db(fake_models, tmp_path):
+    return emdb.open(tmp_path / "db")
+
+
+@pytest.fixture
+def ingested(db, video):
+    db.ingest(video)
+    assert [video.status for video in db.videos()] == ["ready"]
+    return db
