@@ -1,0 +1,32 @@
+"""Tunables for reading video, sound and subtitles, and for writing JPEGs and clips."""
+
+# What a folder is searched for. A file named outright is judged by its content alone.
+VIDEO_SUFFIXES = frozenset(
+    ".264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v "
+    ".mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogg .ogm .ogv .qt .rm .rmvb .ts .vob .webm .wmv "
+    ".wtv .y4m".split()
+)
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")  # in order of preference
+
+FRAME_SIDE_PX = 1280  # longest side of a sampled frame: enough to read screen text
+JPEG_SIDE_PX = 640  # longest side of a stored frame: above the 512 px that a small VLM sees
+JPEG_QUALITIES = (75, 60, 45, 30)  # tried in turn until the frame fits
+JPEG_BUDGET_BYTES = 22_000  # 79 MB an hour with every second kept, leaving room for vectors and rows
+
+SPEECH_RATE_HZ = 16_000  # what Whisper and Silero take
+AUDIO_BLOCK_S = 1  # bounds the memory that sound or a long silence takes
+AUDIO_DRIFT_S = 0.05  # sound further than this from its timestamp is moved; less is rounding or jitter
+
+MAX_HOLD_S = 3600.0  # a longer gap between timestamps is a broken clock, not a held picture
+MAX_BROADCAST_GAP_S = 10.0  # the same in formats whose clock may restart, as FFmpeg has it
+MAX_STEP_BACK_S = 0.5  # decoding times that fall by more have restarted; less is muxer jitter
+SEAM_S = 2.0  # picture and sound pass the same jump within this of each other
+MAX_SHORTFALL_S = 0.5  # healthy headers overstate a length by up to a few frames
+MAX_FAILED_READS = 1_000  # in a row; past this the rest of a file is given up
+
+ROLLING_GAP_S = 0.05  # a caption that repeats the last one within this is the same one, scrolling
+
+CLIP_SIDE_PX = 3840  # browsers' H.264 decoders stop near here
+CLIP_CRF = 20  # x264 quality: hard to tell from the source
+CLIP_PRESET = "veryfast"  # someone is waiting for the clip
+CLIP_RATE_HZ = 48_000

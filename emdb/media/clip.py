@@ -1,0 +1,141 @@
+"""Cut a moment out of a video into an MP4 that any browser plays."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from PIL import Image, ImageOps
+
+from emdb.config.media import CLIP_CRF, CLIP_PRESET, CLIP_RATE_HZ, CLIP_SIDE_PX
+from emdb.errors import InputError
+from emdb.media.audio import sound_blocks
+from emdb.media.display import Display, Painter
+from emdb.media.files import refusal
+from emdb.media.images import fit
+from emdb.media.source import ROUNDING_S, Source, held, open_source, read_opening
+from emdb.textfiles import printable_name
+from emdb.timecodes import format_span, format_time
+
+_TICKS_HZ = 90_000  # divides into every usual frame rate
+_BT709_MATRIX = 1
+_LEAD_S = 2.0  # read from this far ahead: sound may be stored early, and its decoder needs a run-up
+
+
+def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
+    """Re-encodes, to start on the very frame. A span that outlasts the video ends with it."""
+    if not 0 <= start_s < end_s:
+        raise InputError("a clip must start at 0:00 or later, and end after it starts")
+    name = printable_name(output)
+    if not os.path.exists(source):  # noqa: PTH110 (never raises)
+        raise refusal(source, "is gone; put it back, or ingest it from where it is now")
+    opening = read_opening(source)
+    try:
+        if output.exists() and output.samefile(source):
+            raise InputError(f"{name} is the video itself; name another file for the clip")
+        if output.exists() and not output.is_file():
+            raise InputError(f"{name} is a folder or device; name a file for the clip")
+        with tempfile.TemporaryDirectory(prefix=".emdb-clip-", dir=output.parent) as folder:
+            draft = Path(folder, "clip.mp4").absolute()
+            with (
+                open_source(source, opening) as picture,
+                open_source(source, opening) as sound,
+                av.open(f"file:{draft}", "w", container_options={"movflags": "+faststart"}) as clip,
+            ):
+                _write(clip, picture, sound, opening.display, start_s, end_s)
+            draft.replace(output)
+    except (OSError, av.FFmpegError) as error:
+        raise InputError(f"{name} cannot be written: {error.strerror}; check its folder and disk") from error
+    return output
+
+
+def _write(
+    clip: OutputContainer, picture: Source, sound: Source, display: Display, start_s: float, end_s: float
+) -> None:
+    for source in (picture, sound):
+        source.seek(start_s - _LEAD_S)
+    video = _add_video(clip, picture, display)
+    audio = clip.add_stream("aac", rate=CLIP_RATE_HZ, layout="stereo") if sound.audio else None
+    blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
+    spare = np.zeros((0, 2), np.float32)
+    written = 0
+    lengths: dict[int | None, int] = {}  # the encoder drops them, and the last frame's ends the clip
+
+    def mux_video(frame: av.VideoFrame | None) -> None:
+        for packet in video.encode(frame):
+            packet.duration = lengths.pop(packet.pts)
+            clip.mux(packet)
+
+    for frame, until_s in _frames(picture, display, (video.width, video.height), start_s, end_s):
+        lengths[frame.pts] = round(until_s * _TICKS_HZ) - (frame.pts or 0)
+        mux_video(frame)
+        while audio and (due := min(round(until_s * CLIP_RATE_HZ) - written, CLIP_RATE_HZ)) > 0:
+            if not len(spare):
+                spare = next(blocks, np.zeros((due, 2), np.float32))
+            block = av.AudioFrame.from_ndarray(spare[:due].reshape(1, -1), format="flt", layout="stereo")
+            block.sample_rate, block.pts = CLIP_RATE_HZ, written
+            written, spare = written + block.samples, spare[due:]
+            clip.mux(audio.encode(block))
+    mux_video(None)
+    if audio:
+        clip.mux(audio.encode(None))
+
+
+def _add_video(clip: OutputContainer, source: Source, display: Display) -> av.VideoStream:
+    # Without B-frames, packets stay in order and keep their own lengths at any frame rate.
+    options = {"crf": str(CLIP_CRF), "preset": CLIP_PRESET, "bf": "0"}
+    video = clip.add_stream("libx264", rate=source.video.guessed_rate, options=options)
+    video.width, video.height = (max(2, side - side % 2) for side in fit(*display.size, CLIP_SIDE_PX))
+    video.pix_fmt = "yuv420p"
+    video.time_base = video.codec_context.time_base = Fraction(1, _TICKS_HZ)
+    video.colorspace, video.color_range = _BT709_MATRIX, ColorRange.MPEG
+    video.color_primaries, video.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    return video
+
+
+def _frames(
+    source: Source, display: Display, size: tuple[int, int], start_s: float, end_s: float
+) -> Iterator[tuple[av.VideoFrame, float]]:
+    """The frames on screen during the span, each with its end, on the clip's clock."""
+    painter, scaler = Painter(display, CLIP_SIDE_PX), VideoReformatter()
+    at_s, until_s = start_s, 0.0
+    for shown, until_s in held(source.pictures(_from_keyframe(source, start_s))):
+        if until_s <= at_s + ROUNDING_S:
+            continue
+        pixels = painter.paint(shown.frame)
+        if (pixels.shape[1] // 2 * 2, pixels.shape[0] // 2 * 2) != size:  # the size changed mid-stream
+            pixels = np.asarray(ImageOps.pad(Image.fromarray(pixels), size))
+        rgb = av.VideoFrame.from_ndarray(pixels[: size[1], : size[0]], format="rgb24")
+        frame = scaler.reformat(
+            rgb, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+        )
+        frame.pts, frame.time_base = round((at_s - start_s) * _TICKS_HZ), Fraction(1, _TICKS_HZ)
+        at_s = min(until_s, max(end_s, start_s + ROUNDING_S))
+        yield frame, at_s - start_s
+        if at_s >= end_s - ROUNDING_S:
+            return
+    if at_s == start_s:
+        raise InputError(
+            f"{format_time(start_s)} is past the end of the video, which runs {format_span(0, max(0, until_s))}"
+        )
+
+
+def _from_keyframe(source: Source, time_s: float) -> Iterator[av.Packet]:
+    """The picture's packets from the last keyframe at or before the time."""
+    packets = source.packets(source.video)
+    run: list[av.Packet] = []
+    for packet in packets:
+        shown_s = math.inf if packet.pts is None else source.seconds(packet.pts, source.video)
+        if packet.is_keyframe and shown_s <= time_s - _LEAD_S:
+            run.clear()
+        run.append(packet)
+        if shown_s > time_s:
+            break
+    yield from run
+    yield from packets

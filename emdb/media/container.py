@@ -1,0 +1,94 @@
+"""Open a file with FFmpeg so that it opens nothing else, and choose its picture and sound."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from PIL import Image
+
+from emdb.config.limits import MAX_FRAME_PIXELS
+from emdb.media.files import open_file, refusal
+from emdb.media.images import IMAGE_FORMATS
+
+# Only formats that hold their own media. Playlists (hls, dash, concat) and image sequences name other
+# files or addresses, and FFmpeg would draw a text file as a film. Sound formats are opened to be named.
+_VIDEO_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,rm,nut,wtv,dv,dhav,ivf,gif,apng,yuv4mpegpipe,"
+    "h264,hevc,vvc,obu,av1,vc1,m4v,mpegvideo,h263,mjpeg,mpjpeg"
+)
+_SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,dts,aiff,amr,caf,ape,wv,au"
+_STILL_BRANDS = ("avif", "heic", "heix", "mif1")  # photos in an MP4 container
+_PLAYLIST_SIGNS = (b"#extm3u", b"ffconcat", b"<mpd", b"[playlist]", b"<asx")
+_HEAD_BYTES = 1024
+
+STILL_IMAGE = "is a still image, not a video; to search by it, use `emdb search --image`"
+TOO_LARGE = f"has frames past the limit of {MAX_FRAME_PIXELS:,} pixels; scale it down"
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    with open_file(path) as file:
+        head = file.read(_HEAD_BYTES)
+    try:
+        container = av.open(
+            f"file:{path.absolute()}",
+            "r",
+            container_options={
+                "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
+                "protocol_whitelist": "file",
+            },
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        raise refusal(path, _why_unreadable(path, head)) from error
+    with container:
+        yield container
+
+
+def is_format(container: InputContainer, *names: str) -> bool:
+    return container.format.name.split(",")[0] in names
+
+
+def picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The stream that a player would show."""
+    if container.metadata.get("major_brand") in _STILL_BRANDS:
+        raise refusal(path, STILL_IMAGE)
+    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    if not streams:
+        holds = "sound only" if container.streams.audio else "no picture"
+        raise refusal(path, f"is not a video: it holds {holds}")
+    decodable = [each for each in streams if each.codec_context]
+    if not decodable:
+        raise refusal(path, "uses a video codec that cannot be decoded; convert it to H.264")
+    best = container.streams.best("video")
+    stream = max(decodable, key=lambda each: (each is best, each.width * each.height))
+    if stream.width * stream.height > MAX_FRAME_PIXELS:
+        raise refusal(path, TOO_LARGE)
+    return stream
+
+
+def sound_stream(container: InputContainer) -> av.AudioStream | None:
+    """The main sound: the default track or else the first, and commentary only when there is no other."""
+    aside = Disposition.comment | Disposition.visual_impaired
+    return min(
+        (each for each in container.streams.audio if each.codec_context),
+        key=lambda each: (bool(each.disposition & aside), not each.disposition & Disposition.default),
+        default=None,
+    )
+
+
+def _why_unreadable(path: Path, head: bytes) -> str:
+    if head[4:8] == b"ftyp":
+        if head[8:12].decode("latin-1") in _STILL_BRANDS:
+            return STILL_IMAGE
+        return "is cut off or damaged: its index (the moov atom) is missing; copy or download it again"
+    if any(sign in head.lower() for sign in _PLAYLIST_SIGNS):
+        return "is a playlist, not a video; ingest the files that it names"
+    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path, formats=IMAGE_FORMATS):
+        return STILL_IMAGE
+    if min(head) >= ord("\t"):
+        return "is text, not a video"
+    return "is not a video in a known format, or its start is damaged"

@@ -1,0 +1,120 @@
+"""Subtitle text made into plain cues, each line said once."""
+
+import html
+import io
+import re
+import warnings
+from collections.abc import Iterable
+
+import pysubs2
+
+from emdb.config.media import ROLLING_GAP_S
+from emdb.schemas.footage import Cue
+
+# Only the tags that subtitle formats have, so that other text in angle brackets stays.
+_TAG = re.compile(
+    r"</?(?:[ibus]|em|strong|(?:font|span|c|v|lang|ruby|rt)(?:[\s.][^<>\n]*)?|[ibu]\.[^<>\s]*|[\d:]{5,}\.\d+)>"
+    r"|\{\\[^{}\n]*\}",
+    re.IGNORECASE,
+)
+_BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
+_ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,9}))?"
+_TIMING = re.compile(rf"[ \t\ufeff]*{_TIME}[ \t]*(?:-{{1,3}}|[\u2013\u2014])[ \t]?>[ \t]*{_TIME}")
+_VTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
+_SUBSTATION = re.compile(r"^[ \t]*\[(?:Script Info|Events)\]", re.IGNORECASE | re.MULTILINE)
+_OVERRIDE = re.compile(r"\{([^{}]*)\}")
+_DRAWING = re.compile(r"\\p(\d)")
+_INVISIBLE = dict.fromkeys([0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF, 0])
+_ROLLING_LINES = 4  # the most that roll-up captions show
+
+
+def parse_cues(text: str) -> list[Cue]:
+    """The cues of SubRip, WebVTT or SubStation text. ValueError names what is wrong with it."""
+    return tidy(_substation_cues(text) if _SUBSTATION.search(text) else _block_cues(text))
+
+
+def plain_dialogue(dialogue: str) -> str:
+    """A SubStation line without its brace blocks and vector drawings."""
+    words, drawing = [], False
+    for index, part in enumerate(_OVERRIDE.split(dialogue)):
+        if index % 2 == 0:
+            words.append("" if drawing else part)
+        elif scales := _DRAWING.findall(part):
+            drawing = scales[-1] != "0"
+    return "".join(words).replace(r"\h", " ").replace(r"\N", "\n").replace(r"\n", "\n")
+
+
+def tidy(cues: Iterable[Cue]) -> list[Cue]:
+    """In time order, on one line each, and without what a rolling caption carries over from the last."""
+    kept: list[Cue] = []
+    above: list[str] = []
+    for cue in sorted(cues, key=lambda each: each.start_s):
+        lines = [
+            words for line in cue.text.translate(_INVISIBLE).split("\n") if (words := " ".join(line.split()))
+        ]
+        if not lines or cue.end_s < 0:
+            continue
+        start_s, end_s = max(0.0, cue.start_s), max(0.0, cue.start_s, cue.end_s)
+        rolls = bool(kept) and start_s <= kept[-1].end_s + ROLLING_GAP_S
+        fresh = " ".join(lines[_carried_over(above, lines) if rolls else 0 :])
+        if rolls and (not fresh or fresh.startswith(f"{kept[-1].text} ")):  # repeated, or grown by a word
+            kept[-1] = Cue(kept[-1].start_s, max(end_s, kept[-1].end_s), fresh or kept[-1].text)
+        else:
+            kept.append(Cue(start_s, end_s, fresh))
+        above = lines[-_ROLLING_LINES:]
+    return kept
+
+
+def _carried_over(above: list[str], lines: list[str]) -> int:
+    return next((count for count in range(len(above), 0, -1) if above[-count:] == lines[:count]), 0)
+
+
+def _substation_cues(text: str) -> list[Cue]:
+    with warnings.catch_warnings(action="ignore"):
+        # Styles say nothing of the words, and a malformed one would fail the whole file.
+        dialogue = "\n".join(line for line in text.split("\n") if line.lstrip().startswith("Dialogue:"))
+        events = pysubs2.SSAFile.from_file(io.StringIO(dialogue), format_="ass")
+    return [Cue(event.start / 1000, event.end / 1000, plain_dialogue(event.text)) for event in events]
+
+
+def _block_cues(text: str) -> list[Cue]:
+    """SubRip and WebVTT. pysubs2 would take WebVTT's notes, cue names and word timings for cues' text."""
+    webvtt = text.lstrip().startswith("WEBVTT")
+    blocks: list[tuple[re.Match[str], list[str]]] = []
+    body: list[str] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if timing := _TIMING.match(line):
+            _drop_label(body, webvtt)
+            body = []
+            blocks.append((timing, body))
+        elif "-->" in line and re.match(r"\s*-?\d+:\d", line):
+            raise ValueError(f"line {number} is not a timing like 00:01:02,500 --> 00:01:04,000")
+        elif webvtt and body and not body[-1].strip() and _VTT_ASIDE.match(line):
+            body = []
+        else:
+            body.append(line)
+    if not blocks and not webvtt and text.strip():
+        raise ValueError("no line is a timing like 00:01:02,500 --> 00:01:04,000")
+    return [
+        Cue(_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), _plain_markup("\n".join(lines)))
+        for timing, lines in blocks
+    ]
+
+
+def _drop_label(body: list[str], webvtt: bool) -> None:
+    """The line above a timing is the next cue's number or name, not this one's last words."""
+    if not body:
+        return
+    numbered = body[-1].strip("\ufeff \t").isdecimal()
+    named = webvtt and len(body) > 1 and not body[-2].strip()
+    if numbered or named:
+        body.pop()
+
+
+def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
+    return round(int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}"), 3)
+
+
+def _plain_markup(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", _BREAK.sub("\n", text)))

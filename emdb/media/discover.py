@@ -1,0 +1,64 @@
+"""Find the videos under files and folders, and tell them apart by content."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from emdb.config.media import VIDEO_SUFFIXES
+from emdb.media.files import open_file
+
+# Video suffixes that other files use too, and what only the video has near its start.
+_SIGNS = {".ts": b"\0", ".mts": b"\0", ".ogg": b"\x80theora", ".gif": b"\x21\xf9\x04"}
+_HEAD_BYTES = 4096
+
+
+def find_videos(paths: Sequence[Path]) -> list[Path]:
+    """Absolute paths in order, without repeats. A named file is always among them, to fail by name later."""
+    found: dict[str, Path] = {}
+    walked: set[str] = set()
+    for named in paths:
+        path = Path(named).absolute()
+        if ".." in path.parts:
+            path = Path(os.path.realpath(path.parent), path.name)
+        for video in _walk(path, walked) if os.path.isdir(path) else [path]:  # noqa: PTH112 (never raises)
+            found.setdefault(os.path.realpath(video), video)
+    return list(found.values())
+
+
+def content_hash(path: Path) -> str:
+    """SHA-256 of the whole file: a sample of it would miss an edit in place."""
+    with open_file(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _walk(folder: Path, walked: set[str]) -> Iterator[Path]:
+    """A folder that cannot be listed is yielded, so that it is reported and not silently left out."""
+    unlisted: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unlisted.append, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in walked:
+            folders.clear()
+            continue
+        walked.add(real)
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".") and not Path(real).is_relative_to(os.path.realpath(Path(real, name)))
+        )
+        files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(_looks_like_video, files)
+    yield from (Path(error.filename) for error in unlisted)
+
+
+def _looks_like_video(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    try:
+        if suffix not in VIDEO_SUFFIXES or not path.is_file():
+            return False
+        if suffix not in _SIGNS:
+            return True
+        with path.open("rb") as file:
+            return _SIGNS[suffix] in file.read(_HEAD_BYTES)
+    except OSError:
+        return True  # reported when it is opened

@@ -1,0 +1,89 @@
+"""Turn a decoded frame into what a player shows: upright, in true proportions and ordinary colours."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, Interpolation, VideoReformatter
+from PIL import Image
+
+from emdb.media.images import fit
+from emdb.schemas.footage import Pixels
+
+_HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_UNSPECIFIED_COLORSPACE = 2
+_HD_LINES = 720  # players take untagged video from here up as BT.709, and below as BT.601
+_MAX_STRETCH = 8  # a pixel aspect ratio past this is a broken header
+
+
+@dataclass(frozen=True)
+class Display:
+    """How stored pixels are laid on the screen. The flips follow the transposition."""
+
+    pixel_aspect: float
+    transposed: bool
+    flip_x: bool
+    flip_y: bool
+    stored_size: tuple[int, int]  # of the first frame
+
+    @classmethod
+    def of(cls, stream: av.VideoStream, frame: av.VideoFrame) -> Display:
+        aspect = float(stream.sample_aspect_ratio or 1)
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
+        transposed = abs(b) > abs(a)
+        return cls(
+            pixel_aspect=aspect if 1 / _MAX_STRETCH <= aspect <= _MAX_STRETCH else 1.0,
+            transposed=transposed,
+            flip_x=(c if transposed else a) < 0,
+            flip_y=(b if transposed else d) < 0,
+            stored_size=(frame.width, frame.height),
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = self.stretched(*self.stored_size)
+        return (height, width) if self.transposed else (width, height)
+
+    def stretched(self, width: int, height: int) -> tuple[int, int]:
+        return max(1, round(width * self.pixel_aspect)), height
+
+
+class Painter:
+    """Converts one video's frames. It keeps its scaler, whose HDR tables take seconds to build."""
+
+    def __init__(self, display: Display, max_side_px: int) -> None:
+        self._display = display
+        self._max_side_px = max_side_px
+        self._scaler = VideoReformatter()
+
+    def paint(self, frame: av.VideoFrame) -> Pixels:
+        size = fit(*self._display.stretched(frame.width, frame.height), self._max_side_px)
+        if frame.interlaced_frame:  # one field alone, or whatever moves is combed
+            field = Image.fromarray(self._to_rgb(frame, size[0], frame.height)[::2])
+            pixels = np.asarray(field.resize(size, Image.Resampling.BICUBIC))
+        else:
+            pixels = self._to_rgb(frame, *size)
+        if self._display.transposed:
+            pixels = pixels.transpose(1, 0, 2)
+        return pixels[:: -1 if self._display.flip_y else 1, :: -1 if self._display.flip_x else 1].copy()
+
+    def _to_rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
+        hdr = frame.color_trc in _HDR_TRANSFERS
+        untagged_hd = (
+            frame.colorspace == _UNSPECIFIED_COLORSPACE and min(frame.width, frame.height) >= _HD_LINES
+        )
+        rgb = self._scaler.reformat(
+            frame,
+            width,
+            height,
+            "rgb24",
+            interpolation=Interpolation.BICUBIC,
+            src_colorspace=Colorspace.ITU709 if untagged_hd else None,
+            dst_color_trc=ColorTrc.BT709 if hdr else None,
+            dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
+        )
+        return np.asarray(rgb.to_ndarray(), np.uint8)

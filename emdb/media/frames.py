@@ -1,0 +1,97 @@
+"""The picture that a player shows at each whole second."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+
+from emdb.config.media import FRAME_SIDE_PX
+from emdb.media.container import is_format
+from emdb.media.display import Painter
+from emdb.media.files import refusal
+from emdb.media.source import ROUNDING_S, Source, held, open_source, read_opening
+from emdb.schemas.footage import Frame
+
+_REORDER_PACKETS = 16  # the furthest that H.264 and HEVC store a picture from where it is shown
+
+
+class FrameReader:
+    """Streams frames from `start_s` on. A picture held for several seconds repeats as the same array.
+
+    What precedes `start_s` is still decoded, though not converted, so that a resumed ingest ends with the
+    same pixels, duration and warning as an unbroken one.
+    """
+
+    def __init__(self, path: Path, start_s: float = 0.0, max_side_px: int = FRAME_SIDE_PX) -> None:
+        self.duration_s = 0.0  # both are known once the frames run out
+        self.warning: str | None = None
+        self._path = path
+        self._start_s = start_s
+        self._max_side_px = max_side_px
+
+    def __iter__(self) -> Iterator[Frame]:
+        opening = read_opening(self._path)
+        painter = Painter(opening.display, self._max_side_px)
+        second = math.ceil(self._start_s)
+        with open_source(self._path, opening) as source:
+            packets = source.packets(source.video) if opening.interlaced else _sparingly(source)
+            for shown, until_s in held(source.pictures(packets)):
+                source.check_length(until_s)
+                self.duration_s = round(until_s, 3)
+                seconds = range(second, max(1, _next_second(until_s)))
+                if seconds:
+                    try:
+                        pixels = painter.paint(shown.frame)
+                    except av.FFmpegError as error:
+                        raise refusal(self._path, "has colours that cannot be read; convert it") from error
+                    yield from (Frame(float(each), pixels) for each in seconds)
+                    second = seconds.stop
+            self.warning = source.damage.warning(self.duration_s)
+
+
+def _next_second(time_s: float) -> int:
+    return math.ceil(time_s - ROUNDING_S)
+
+
+def _sparingly(source: Source) -> Iterator[av.Packet]:
+    """The picture's packets, sparing the decoder those that no whole second shows or depends on."""
+    decoder = source.video.codec_context
+    packets = source.packets(source.video)
+    independent = decoder.codec.intra_only
+    if not independent and not _marks_its_references(source):
+        yield from packets
+        return
+    latest: dict[int, int] = {}  # by second, the last timestamp at or before it
+    waiting: deque[tuple[av.Packet, int | None]] = deque()
+
+    def release() -> Iterator[av.Packet]:
+        packet, second = waiting.popleft()
+        unseen = second is not None and latest[second] != packet.pts
+        if not independent:
+            decoder.skip_frame = "NONREF" if unseen else "DEFAULT"
+        if not (independent and unseen):
+            yield packet
+
+    for packet in packets:
+        second = None
+        if packet.pts is not None and not packet.is_discard and not packet.is_corrupt:
+            second = _next_second(source.seconds(packet.pts, source.video))
+            latest[second] = max(packet.pts, latest.get(second, packet.pts))
+        waiting.append((packet, second))
+        if len(waiting) > _REORDER_PACKETS:
+            yield from release()
+    while waiting:
+        yield from release()
+
+
+def _marks_its_references(source: Source) -> bool:
+    """Whether packets carry true presentation times, and a picture marked as unreferenced really is."""
+    decoder = source.video.codec_context
+    if not is_format(source.container, "mov", "matroska", "mpegts", "flv"):
+        return False
+    if decoder.name == "hevc":  # with several temporal layers, a higher one may still refer to it
+        record = decoder.extradata or b""
+        return len(record) > 21 and record[0] == 1 and record[21] >> 3 & 7 == 1
+    return decoder.name == "h264"

@@ -1,0 +1,148 @@
+"""An open video: its packets and pictures in order, on a player's clock, read past any damage."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from emdb.config.limits import MAX_DURATION_S, MAX_FRAME_PIXELS
+from emdb.config.media import MAX_FAILED_READS, MAX_HOLD_S
+from emdb.media.clock import Clock
+from emdb.media.container import STILL_IMAGE, is_format, open_container, picture_stream, sound_stream
+from emdb.media.damage import Damage, stated_length_s
+from emdb.media.display import Display
+from emdb.media.files import refusal
+
+ROUNDING_S = 0.001  # many containers round timestamps to the millisecond
+_USUAL_FRAME_S = 0.04  # for a frame that states no length, in a stream that states no rate
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A decoded picture and the span for which it is meant."""
+
+    start_s: float
+    end_s: float
+    frame: av.VideoFrame
+
+
+def held(pictures: Iterator[Shown]) -> Iterator[tuple[Shown, float]]:
+    """Each picture with the time at which the next replaces it."""
+    last = None
+    for shown in pictures:
+        if last:
+            yield last, shown.start_s
+        last = shown
+    if last:
+        yield last, last.end_s
+
+
+class Source:
+    """One pass over a file. Times are the file's own, less `origin_s`."""
+
+    def __init__(self, container: InputContainer, path: Path, origin_s: float = 0.0) -> None:
+        self.container = container
+        self.path = path
+        self.origin_s = origin_s
+        self.video = picture_stream(container, path)
+        self.audio = sound_stream(container)
+        self.clock = Clock(container)
+        self.damage = Damage(container, self.video, self.clock)
+
+    def seconds(self, stamp: int, stream: av.stream.Stream) -> float:
+        assert stream.time_base
+        return stamp * stream.time_base.numerator / stream.time_base.denominator - self.origin_s
+
+    def check_length(self, length_s: float) -> None:
+        if length_s > MAX_DURATION_S:
+            raise refusal(self.path, f"is longer than the limit of {MAX_DURATION_S // 3600} hours; split it")
+
+    def packets(self, *streams: av.stream.Stream) -> Iterator[av.Packet]:
+        """The clock always sees both picture and sound, so every pass over a file gets the same times."""
+        wanted = {stream.index for stream in streams}
+        timed = {stream.index for stream in (self.video, self.audio) if stream}
+        failures = 0
+        while failures < MAX_FAILED_READS:
+            try:
+                for packet in self.container.demux():
+                    if not packet.size:
+                        continue
+                    failures = 0
+                    if packet.stream_index in timed:
+                        self.clock.retime(packet)
+                    self.damage.inspect(packet)
+                    if packet.stream_index in wanted:
+                        yield packet
+                return
+            except av.FFmpegError:
+                self.damage.note()
+                failures += 1
+
+    def pictures(self, packets: Iterable[av.Packet], threads: bool = True) -> Iterator[Shown]:
+        """Every picture that decodes, in the order shown."""
+        self.video.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        self.video.thread_type = "AUTO" if threads else "SLICE"  # type: ignore[assignment]
+        rate = self.video.guessed_rate or self.video.average_rate
+        usual_s = float(1 / rate) if rate else _USUAL_FRAME_S
+        tick_s = float(self.video.time_base or 0)
+        end_s = 0.0
+        for packet in itertools.chain(packets, [None]):
+            try:
+                frames = self.video.codec_context.decode(packet)
+            except av.FFmpegError:
+                self.damage.note()
+                continue
+            for frame in frames:
+                stamp = frame.best_effort_timestamp
+                start_s = end_s if stamp is None else self.seconds(stamp, self.video)
+                length_s = frame.duration * tick_s
+                end_s = start_s + (length_s if 0 < length_s <= MAX_HOLD_S else min(usual_s, MAX_HOLD_S))
+                self.damage.saw_picture(self.origin_s + start_s, frame.is_corrupt)
+                yield Shown(start_s, end_s, frame)
+
+    def seek(self, time_s: float) -> None:
+        """Jump to a keyframe before the time, where an index shows that no jump in the clock is passed."""
+        if time_s <= 0 or not is_format(self.container, "mov", "matroska"):
+            return
+        tick_s = float(self.video.time_base or 1)
+        self.container.seek(math.floor((self.origin_s + time_s) / tick_s), stream=self.video)
+        stamps = [entry.timestamp for entry in self.video.index_entries]
+        if any(not 0 <= (b - a) * tick_s <= MAX_HOLD_S for a, b in itertools.pairwise(stamps)):
+            self.container.seek(stamps[0], stream=self.video)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a video's first picture tells."""
+
+    origin_s: float  # the file's own time at which a player shows 0:00
+    display: Display
+    interlaced: bool
+
+
+def read_opening(path: Path) -> Opening:
+    with open_container(path) as container:
+        source = Source(container, path)
+        if not source.clock.may_restart:
+            source.check_length(stated_length_s(container, source.video) or 0.0)
+        pictures = source.pictures(source.packets(source.video), threads=False)
+        first = next(pictures, None)
+        if first is None:
+            raise refusal(path, "has no picture that can be decoded: it is damaged, cut off or encrypted")
+        if is_format(container, "gif", "apng", "mjpeg") and next(pictures, None) is None:
+            raise refusal(path, STILL_IMAGE)
+        origin_s = first.start_s
+        if source.damage.found and source.video.start_time is not None:  # the first pictures are lost
+            origin_s = min(origin_s, source.seconds(source.video.start_time, source.video))
+        return Opening(origin_s, Display.of(source.video, first.frame), first.frame.interlaced_frame)
+
+
+@contextmanager
+def open_source(path: Path, opening: Opening) -> Iterator[Source]:
+    with open_container(path) as container:
+        yield Source(container, path, opening.origin_s)

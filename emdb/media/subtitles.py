@@ -1,0 +1,114 @@
+"""Find a video's subtitles: a file beside it, or else a text track inside it."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import av
+from av.stream import Disposition
+from av.subtitles.stream import SubtitleStream
+from av.subtitles.subtitle import AssSubtitle
+
+from emdb.config.limits import MAX_SUBTITLE_BYTES
+from emdb.config.media import SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
+from emdb.errors import InputError
+from emdb.media.cues import parse_cues, plain_dialogue, tidy
+from emdb.media.source import Source, open_source, read_opening
+from emdb.schemas.footage import Cue
+from emdb.textfiles import printable_name, read_text
+
+_ENGLISH = {"en", "eng", "english"}
+_FIELDS_BEFORE_TEXT = 8  # in the SubStation event that FFmpeg makes of every text subtitle
+
+
+@dataclass(frozen=True)
+class Subtitles:
+    cues: list[Cue]
+    origin: Literal["sidecar", "embedded"]
+
+
+def find_subtitles(path: Path) -> Subtitles | None:
+    """Forced subtitles are passed over: they hold only the foreign lines, and would hide the rest."""
+    for sidecar in _sidecars(path):
+        if cues := read_subtitles(sidecar):
+            return Subtitles(cues, "sidecar")
+    with open_source(path, read_opening(path)) as source:
+        cues = _embedded_cues(source)
+    return Subtitles(cues, "embedded") if cues else None
+
+
+def read_subtitles(file: Path) -> list[Cue]:
+    """A SubRip, WebVTT or SubStation file, told apart by content."""
+    try:
+        return parse_cues(read_text(file, MAX_SUBTITLE_BYTES))
+    except ValueError as error:
+        raise InputError(
+            f"{printable_name(file)} is not valid subtitles: {error}; mend or remove it"
+        ) from error
+
+
+def _sidecars(video: Path) -> list[Path]:
+    """Files named like the video, best first: no language tag, then English, then the others."""
+    stem = video.stem.casefold()
+    try:
+        alike = [each for each in video.parent.iterdir() if each.name.casefold().startswith(f"{stem}.")]
+    except OSError:
+        return []
+    # talk.part2.srt belongs to talk.part2.mp4, not to talk.mp4.
+    others = {each.stem.casefold() for each in alike if each.suffix.lower() in VIDEO_SUFFIXES} - {stem}
+    ranked = []
+    for file in alike:
+        name, suffix = file.name.casefold(), file.suffix.lower()
+        if suffix not in SUBTITLE_SUFFIXES or name.startswith(tuple(f"{other}." for other in others)):
+            continue
+        tags = set(re.split(r"[._-]", file.stem.casefold()[len(stem) :])) - {"", video.suffix[1:].lower()}
+        if "forced" not in tags and file.is_file():
+            ranked.append((bool(tags), not tags & _ENGLISH, SUBTITLE_SUFFIXES.index(suffix), file))
+    return [file for *_, file in sorted(ranked)]
+
+
+def _embedded_cues(source: Source) -> list[Cue]:
+    """The best text track that has any: in the sound's language, then English, then the default."""
+    spoken = source.audio.language if source.audio and source.audio.language != "und" else None
+    tracks = sorted(
+        (each for each in source.container.streams.subtitles if _is_dialogue(each)),
+        key=lambda each: (
+            not spoken or each.language != spoken,
+            (each.language or "eng") not in _ENGLISH,
+            not each.disposition & Disposition.default,
+        ),
+    )
+    if not tracks:
+        return []
+    cues: dict[int, list[Cue]] = defaultdict(list)
+    read_bytes: dict[int, int] = defaultdict(int)
+    for packet in source.packets(*tracks):
+        read_bytes[packet.stream_index] += packet.size
+        if read_bytes[packet.stream_index] > MAX_SUBTITLE_BYTES:
+            name = printable_name(source.path)
+            raise InputError(
+                f"{name} has subtitles past the limit of {MAX_SUBTITLE_BYTES:,} bytes; remove them"
+            )
+        cues[packet.stream_index] += _decode(source, packet)
+    return next(filter(None, (tidy(cues[track.index]) for track in tracks)), [])
+
+
+def _is_dialogue(track: SubtitleStream) -> bool:
+    partial = track.disposition & (Disposition.forced | Disposition.comment)
+    return bool(track.codec_context and track.codec_context.codec.text_sub and not partial)
+
+
+def _decode(source: Source, packet: av.Packet) -> list[Cue]:
+    if packet.pts is None:
+        return []
+    try:
+        events = [event.ass for event in packet.decode() if isinstance(event, AssSubtitle)]
+    except av.FFmpegError:
+        return []
+    span_s = [
+        round(source.seconds(packet.pts + ticks, packet.stream), 3) for ticks in (0, packet.duration or 0)
+    ]
+    lines = (event.decode(errors="replace").split(",", _FIELDS_BEFORE_TEXT)[-1] for event in events)
+    return [Cue(span_s[0], span_s[1], plain_dialogue(line)) for line in lines]

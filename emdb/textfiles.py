@@ -1,0 +1,28 @@
+"""Text files that users hand in, in whatever encoding they were saved."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from emdb.errors import InputError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file's text, without a byte order mark and with every line ended by a line feed."""
+    name = printable_name(path)
+    try:
+        with Path(path).open("rb") as file:
+            saved = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}; check the path") from error
+    if len(saved) > max_bytes:
+        raise InputError(f"{name} is larger than the limit of {max_bytes:,} bytes; split it")
+    text = charset_normalizer.from_bytes(saved).best()
+    if text is None:
+        raise InputError(f"{name} is not a text file; save it as UTF-8 text")
+    return str(text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def printable_name(path: Path) -> str:
+    """A path for a one-line message: control characters and undecodable bytes are escaped."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(path))
