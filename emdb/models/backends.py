@@ -64,6 +64,6 @@ BUILDERS: dict[str, Callable[[str], Any]] = {
     "detector": _detector,
     "transcriber": lambda name: _adapter("whisper:Whisper")(name),
     "text_reader": _text_reader,
-    "text_embedder": lambda name: _adapter("sentences:SentenceEmbedder")(name),
-    "reranker": lambda name: _adapter("sentences:CrossEncoder")(name),
+    "text_embedder": lambda name: _adapter("passages:SentenceEmbedder")(name),
+    "reranker": lambda name: _adapter("passages:CrossEncoder")(name),
 }
