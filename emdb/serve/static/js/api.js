@@ -1,0 +1,63 @@
+// The JSON API. Every failure is thrown as an Error whose message can be shown as it is.
+
+const UNREACHABLE = "The server does not answer. Check that emdb serve is still running.";
+
+const refusal = (status, body) =>
+  new Error(body?.error ?? `The server failed (HTTP ${status}). Its terminal says why.`);
+
+export async function send(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  return response;
+}
+
+export const get = async (url) => (await send(url)).json();
+
+export const post = (url, body, signal) =>
+  send(url, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal,
+  });
+
+export function videoUrl(videoId, part, query) {
+  const path = `/api/videos/${encodeURIComponent(videoId)}/${part}`;
+  return query ? `${path}?${new URLSearchParams(query)}` : path;
+}
+
+export const frameUrl = (videoId, timeS) => videoUrl(videoId, "frame", { time_s: Math.floor(timeS) });
+
+/** Resolves to the answer, after passing each `step` and `text` event to `onEvent`. */
+export async function ask(question, onEvent, signal) {
+  const response = await post("/api/ask", { ...question, stream: true }, signal);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (;;) {
+    const { value, done } = await reader.read().catch(() => ({ done: true }));
+    if (done) throw new Error("The answer broke off. The server’s terminal says why.");
+    const lines = (unfinished + value).split("\n");
+    unfinished = lines.pop();
+    for (const event of lines.map((line) => JSON.parse(line))) {
+      if (event.error) throw new Error(event.error);
+      if (event.answer) return event.answer;
+      onEvent(event);
+    }
+  }
+}
+
+/** XMLHttpRequest, because fetch does not report how much has been sent. */
+export function upload(file, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("PUT", `/api/ingest/${encodeURIComponent(file.name)}`);
+    request.responseType = "json";
+    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onerror = () => reject(new Error("It could not be copied. A folder has to be added by its path."));
+    request.onload = () =>
+      request.status < 300 ? resolve(request.response) : reject(refusal(request.status, request.response));
+    request.send(file);
+  });
+}
