@@ -117,7 +117,7 @@ class FakeTranscriber(Fake):
 
 
 class FakeTextReader(Fake):
-    def read(self, image):
+    def read(self, image, seen=None):
         """Only a yellow scene has writing on it."""
         self._count([image])
         return ["WET PAINT"] if colour_of(image) == "yellow" else []

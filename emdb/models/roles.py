@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from emdb.schemas.footage import Cue, Floats, Picture, Pixels
 from emdb.schemas.results import Detection
@@ -44,8 +44,11 @@ class Transcriber(Protocol):
 
 
 class TextReader(Protocol):
-    def read(self, image: Pixels) -> list[str]:
-        """The lines written in a picture, in reading order."""
+    def read(self, image: Pixels, seen: list[Any] | None = None) -> list[str]:
+        """The lines written in a picture, in reading order.
+
+        Given the same `seen` for each frame of a video, a reader notes in it what it need not read again.
+        """
 
 
 class TextEmbedder(Protocol):

@@ -1,0 +1,43 @@
+"""The frames stage: a JPEG and an embedding for each keyframe."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+from emdb.config import ingest as config
+from emdb.ingest.gate import Sample
+from emdb.ingest.stage import Row
+from emdb.media.images import encode_jpeg, shrink
+
+if TYPE_CHECKING:
+    from emdb.models.registry import Models
+
+
+class FramesStage:
+    roles: ClassVar[tuple[str, ...]] = ("embedder",)
+
+    def __init__(self, models: Models, before: Sample | None) -> None:
+        self._embedder = models.embedder
+        self._batch: list[Sample] = []
+        self._rows: list[Row] = []
+
+    def feed(self, sample: Sample) -> None:
+        if sample.keyframe:
+            self._batch.append(sample)
+        if len(self._batch) == config.BATCH_FRAMES:
+            self._embed()
+
+    def flush(self, end_s: float) -> list[Row]:
+        if self._batch:
+            self._embed()
+        ends_s = [*(row["time_s"] for row in self._rows[1:]), end_s]
+        return [{**row, "end_s": end} for row, end in zip(self._rows, ends_s, strict=True)]
+
+    def _embed(self) -> None:
+        images = [shrink(sample.pixels, config.STORED_SIDE_PX) for sample in self._batch]
+        vectors = self._embedder.embed_images(images).astype("float16")
+        self._rows += [
+            {"time_s": sample.time_s, "jpeg": encode_jpeg(image), "vector": vector}
+            for sample, image, vector in zip(self._batch, images, vectors, strict=True)
+        ]
+        self._batch = []

@@ -1,0 +1,68 @@
+"""Decides from thumbnails which frames are worth a model's time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from emdb.config import ingest as config
+from emdb.schemas.footage import Floats, Frame, Pixels
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    fine: NDArray[np.int16]
+    coarse: Floats
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> Thumbnail:
+        fine = Image.fromarray(pixels).resize(config.THUMBNAIL_PX, Image.Resampling.BOX)
+        return cls(np.asarray(fine, np.int16), np.asarray(fine.reduce(config.COARSE_FACTOR), np.float32))
+
+    def distance(self, other: Thumbnail) -> float:
+        """How far the layout as a whole differs, as an RMS of levels."""
+        return float(np.sqrt(np.mean((self.coarse - other.coarse) ** 2)))
+
+    def differs(self, other: Thumbnail) -> bool:
+        """Whether anything at all has changed, be it one word."""
+        moved = np.abs(self.fine - other.fine).max(axis=2) > config.SMALL_CHANGE_LEVELS
+        return (
+            bool(moved.sum() >= config.SMALL_CHANGE_PIXELS) or self.distance(other) > config.SMALL_CHANGE_RMS
+        )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A frame and the gate's verdict on it."""
+
+    time_s: float
+    pixels: Pixels
+    thumbnail: Thumbnail
+    still: bool  # it repeats the second before
+    keyframe: bool
+    changed: bool  # a keyframe that differs from the last, and is not just due
+
+
+def gate(frames: Iterable[Frame]) -> Iterator[Sample]:
+    """Judge each frame. A chunk opens with a keyframe, judged by the second before it and nothing older."""
+    kept = previous = None
+    for frame in frames:
+        thumbnail = Thumbnail.of(frame.pixels)
+        still = previous is not None and not thumbnail.differs(previous.thumbnail)
+        if kept is None or previous is None or frame.time_s % config.CHUNK_S == 0:
+            keyframe, changed = True, not still
+        else:
+            held_s = frame.time_s - kept.time_s
+            # A small change counts at once when it starts or ends a stillness, else only now and then.
+            due = still or (previous.still and previous is not kept) or held_s >= config.SMALL_CHANGE_GAP_S
+            large = thumbnail.distance(kept.thumbnail) * held_s > config.LARGE_CHANGE_RMS
+            changed = (large or due) and thumbnail.differs(kept.thumbnail)
+            keyframe = changed or held_s >= config.MAX_HOLD_S
+        previous = Sample(frame.time_s, frame.pixels, thumbnail, still, keyframe, changed)
+        if keyframe:
+            kept = previous
+        yield previous

@@ -1,0 +1,167 @@
+"""Turns one video into chunks of rows. Local ingest and Ray workers both run this, and it writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from emdb.config import ingest as config
+from emdb.errors import InputError, MediaError, ModelError
+from emdb.ingest import speech
+from emdb.ingest.change import ChangeStage
+from emdb.ingest.frames import FramesStage
+from emdb.ingest.gate import Sample, gate
+from emdb.ingest.objects import ObjectsStage
+from emdb.ingest.prefetch import prefetch
+from emdb.ingest.stage import PictureStage, Row, cue_rows
+from emdb.ingest.text import TextStage
+from emdb.media.audio import read_audio
+from emdb.media.frames import FrameReader
+from emdb.media.subtitles import find_subtitles
+from emdb.schemas.results import Progress, Video
+from emdb.schemas.tables import SCHEMAS, STAGE_TABLES
+
+if TYPE_CHECKING:
+    from emdb.models.registry import Models
+
+PICTURE_STAGES: dict[str, type[PictureStage]] = {
+    "frames": FramesStage,
+    "change": ChangeStage,
+    "objects": ObjectsStage,
+    "text": TextStage,
+}
+STAGE_ROLES = {"speech": speech.ROLES, **{name: stage.roles for name, stage in PICTURE_STAGES.items()}}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is left to do for one video."""
+
+    video: Video
+    marks_s: Mapping[str, float]  # by stage: where it starts
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Rows to commit together."""
+
+    rows: Mapping[str, pa.Table]  # by stage
+    mark_s: float  # how far those stages have now read
+    duration_s: float | None = None  # as decoded, once known
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
+class End:
+    error: str | None = None
+
+
+Event = Chunk | Progress | End
+_Lane = Generator[Chunk | float, None, None]  # chunks, and between them the time reached
+
+
+def read_here(jobs: Iterable[Job], models: Models) -> Generator[tuple[Job, Event], None, None]:
+    for job in jobs:
+        for event in read_video(job, models):
+            yield job, event
+
+
+def read_video(job: Job, models: Models) -> Iterator[Event]:
+    """Chunks and progress, then one `End`. Only a model that cannot be had raises, and before any chunk."""
+    try:
+        yield from _interleave(job, models)
+    except ModelError:
+        raise
+    except MediaError as error:
+        yield End(str(error))
+    except Exception as error:  # whatever one odd file sets off must not end a night's run
+        yield End(f"{job.video.path} could not be ingested ({error!r}); run ingest again to resume it")
+    else:
+        yield End()
+
+
+def _interleave(job: Job, models: Models) -> Iterator[Chunk | Progress]:
+    """Advance whichever of picture and sound lags, so that the video is committed from its start."""
+    video = job.video
+    reached_s: dict[_Lane, float] = {}
+    if marks_s := {stage: mark_s for stage, mark_s in job.marks_s.items() if stage in PICTURE_STAGES}:
+        reached_s[_read_pictures(video, marks_s, models)] = min(marks_s.values())
+    if "speech" in job.marks_s:
+        # Behind the picture's first chunk, so that a file that cannot be decoded leaves nothing.
+        start_s = job.marks_s["speech"]
+        reached_s[_read_speech(video, start_s, models)] = start_s + config.CHUNK_S
+    while reached_s:
+        lane = min(reached_s, key=reached_s.__getitem__)
+        item = next(lane, None)
+        if item is None:
+            del reached_s[lane]
+        elif isinstance(item, Chunk):
+            yield item
+        else:
+            reached_s[lane] = item
+            done_s = min(reached_s.values())
+            yield Progress(video.path, min(done_s, video.duration_s or done_s), video.duration_s)
+
+
+def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -> _Lane:
+    start_s = min(marks_s.values())
+    reader = FrameReader(Path(video.path), max(start_s - 1, 0.0))
+    stages: dict[str, PictureStage] = {}
+    chunk_s = start_s
+    previous: Sample | None = None
+
+    def flush(end_s: float) -> dict[str, pa.Table]:
+        return {name: _table(name, chunk_s, stage.flush(end_s)) for name, stage in stages.items()}
+
+    with closing(prefetch(gate(reader), config.PREFETCH_FRAMES)) as samples:
+        for sample in samples:
+            if sample.time_s >= start_s and sample.time_s % config.CHUNK_S == 0:
+                if stages:
+                    yield Chunk(flush(sample.time_s), sample.time_s)
+                chunk_s = sample.time_s
+                due = [name for name, mark_s in marks_s.items() if mark_s <= chunk_s]
+                stages = {name: PICTURE_STAGES[name](models, previous) for name in due}
+            for stage in stages.values():
+                stage.feed(sample)
+            previous = sample
+            yield sample.time_s
+    if stages and previous:
+        yield Chunk(flush(reader.duration_s), previous.time_s + 1, reader.duration_s, reader.warning)
+
+
+def _read_speech(video: Video, start_s: float, models: Models) -> _Lane:
+    """Loads its models at once, not when first advanced, which is after the picture's first commit."""
+    path, warning = Path(video.path), None
+    try:
+        subtitles = find_subtitles(path)
+    except InputError as error:
+        subtitles, warning = None, f"subtitles passed over: {error}"
+    chunks: Iterable[speech.CueChunk] = ()
+    if subtitles:
+        chunks = speech.subtitle_chunks(subtitles.cues, start_s)
+    elif video.has_audio:
+        chunks = speech.spoken_chunks(read_audio(path, start_s), start_s, models.transcriber)
+    embedder = models.text_embedder if chunks else None
+    origin = subtitles.origin if subtitles else "whisper"
+
+    def lane() -> _Lane:
+        if warning:
+            yield Chunk({}, start_s, warning=warning)
+        for chunk_s, cues in chunks:
+            assert embedder is not None
+            rows = [{**row, "origin": origin} for row in cue_rows(cues, embedder)]
+            yield Chunk({"speech": _table("speech", chunk_s, rows)}, chunk_s + config.CHUNK_S)
+            yield chunk_s + config.CHUNK_S
+
+    return lane()
+
+
+def _table(stage: str, chunk_s: float, rows: list[Row]) -> pa.Table:
+    schema = SCHEMAS[STAGE_TABLES[stage]]
+    schema = schema.remove(schema.get_field_index("content_hash"))
+    return pa.Table.from_pylist([{**row, "chunk_s": chunk_s} for row in rows], schema)

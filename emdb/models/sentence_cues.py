@@ -1,0 +1,56 @@
+"""Recuts a transcriber's segments into sentences, and drops its loops."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from emdb.config import ingest as config
+from emdb.schemas.footage import Cue
+
+Span = tuple[float, float]
+
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)\.\s+|[!?।؟]\s+|[。！？]")  # noqa: RUF001
+_LOOP = re.compile(rf"(\D{{2,60}}?)\1{{{config.MAX_REPEATS},}}")
+
+
+def sentence_cues(segments: Sequence[Cue], voiced: Sequence[Span]) -> list[Cue]:
+    """A cue a sentence. Words count only where `voiced` says that someone speaks."""
+    pieces = [piece for segment in segments for piece in _split(segment, voiced)]
+    cues: list[Cue] = []
+    for _, repeats in groupby(pieces, lambda piece: piece.text):
+        run = list(repeats)
+        for piece in run if len(run) <= config.MAX_REPEATS else run[:1]:
+            if cues and _continues(cues[-1], piece):
+                last = cues.pop()
+                cues.append(Cue(last.start_s, piece.end_s, f"{last.text} {piece.text}"))
+            else:
+                cues.append(piece)
+    return cues
+
+
+def _split(segment: Cue, voiced: Sequence[Span]) -> Iterator[Cue]:
+    """Share the segment's voiced time among its sentences by their length."""
+    clipped = [(max(start, segment.start_s), min(end, segment.end_s)) for start, end in voiced]
+    spans = [(start, end) for start, end in clipped if end > start]
+    # Segments abut, so one often takes in the last breath of the speech before it or the first of the next.
+    spans = [(start, end) for start, end in spans if end - start > config.MIN_VOICED_S] or spans
+    text = _LOOP.sub(r"\1", " ".join(segment.text.split()) + " ").strip()
+    if not spans or not any(map(str.isalnum, text)):
+        return
+    spoken_s = np.cumsum([0.0, *(end - start for start, end in spans)])
+    letters = np.repeat(spoken_s / spoken_s[-1] * len(text), 2)[1:-1]
+    times_s = np.ravel(spans)
+    cuts = sorted({0, len(text), *(match.end() for match in _SENTENCE_END.finditer(text))})
+    for first, stop in pairwise(cuts):
+        start_s, end_s = np.interp([first + 1e-6, stop - 1e-6], letters, times_s)
+        yield Cue(round(float(start_s), 2), round(float(end_s), 2), text[first:stop].strip())
+
+
+def _continues(cue: Cue, piece: Cue) -> bool:
+    ended = _SENTENCE_END.search(f"{cue.text} ", len(cue.text) - 1)
+    near = piece.start_s - cue.end_s <= config.MAX_CUE_PAUSE_S
+    return not ended and near and piece.end_s - cue.start_s <= config.MAX_CUE_S
