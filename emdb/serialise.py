@@ -31,8 +31,8 @@ def plain(value: Any) -> Any:
         return value.isoformat()
     if dataclasses.is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    if hasattr(value, "_asdict"):  # an SQL interval
-        return plain(value._asdict())
+    if hasattr(value, "months"):  # an SQL interval
+        return {"months": value.months, "days": value.days, "seconds": value.nanoseconds / 1e9}
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -72,7 +72,9 @@ def _values(column: pa.ChunkedArray) -> list[Any]:
         column = column.cast(pa.string()).cast(pa.float64())  # 0.9, not 0.8999999761581421
     try:
         return column.to_pylist()
-    except (OverflowError, ValueError) as error:  # such as the date 'infinity', or nanoseconds
+    except (OverflowError, ValueError) as error:  # Python has no nanoseconds and no year past 9999
+        if pa.types.is_timestamp(column.type) and column.type.unit == "ns":
+            return [text and text.replace(" ", "T") for text in column.cast(pa.string()).to_pylist()]
         raise InputError(
             f"a value of type {column.type} cannot be shown; cast its column to VARCHAR"
         ) from error

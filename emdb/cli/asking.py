@@ -1,0 +1,202 @@
+"""Commands that put questions to the database."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from emdb.cli.options import FROM, TO, VIDEO_HELP, Json, Only, Preset, Skip, Video, check_stages, check_window
+from emdb.config.limits import MAX_LIST_BYTES, MAX_RESULTS
+from emdb.database import Database
+from emdb.errors import EmdbError, InputError
+from emdb.render.answers import AnswerPrinter, print_moments
+from emdb.render.progress import Meter
+from emdb.render.text import complain, note, print_json, say
+
+Explain = Annotated[bool, typer.Option("--explain", help="Print each step on the way to the answer.")]
+
+
+def ask(
+    db: Database,
+    context: typer.Context,
+    video: Annotated[str | None, typer.Argument(metavar="VIDEO", help=VIDEO_HELP)] = None,
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION", help="In quotes.")] = None,
+    options: Annotated[
+        list[str] | None,
+        typer.Option("-o", "--option", metavar="TEXT", help="An answer to choose from. Repeatable."),
+    ] = None,
+    start_s: Annotated[float | None, FROM] = None,
+    end_s: Annotated[float | None, TO] = None,
+    whole_library: Annotated[bool, typer.Option("--all", help="Ask every video; name none.")] = False,
+    questions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Answer one question a line, loading the models once.")
+    ] = None,
+    preset: Preset = "default",
+    explain: Explain = False,
+    as_json: Json = False,
+) -> None:
+    """Answer a question, with evidence."""
+    words = [word for word in (video, question) if word is not None]
+    if len(words) != (not whole_library) + (questions is None):
+        context.fail("Give VIDEO or --all, and one QUESTION in quotes or --questions FILE.")
+    check_window(start_s, end_s)
+    scope = None if whole_library else db.video(words[0]).video_id
+
+    def answer(text: str) -> None:
+        asked = {"options": options or (), "start_s": start_s, "end_s": end_s, "preset": preset}
+        _answer(db, scope, text, explain=explain, as_json=as_json, **asked)
+
+    if questions is None:
+        answer(words[-1])
+    else:
+        _for_each_line(questions, answer, "question", as_json)
+
+
+def chat(db: Database, video: Video, preset: Preset = "default", explain: Explain = False) -> None:
+    """Ask one question after another.
+
+    The models stay loaded. Each question stands alone. Ctrl-C drops an answer and Ctrl-D leaves.
+    """
+    video_id = db.video(video).video_id
+    note(f"Ask about {video_id}. Ctrl-D leaves.")
+    for question in _typed_lines(f"{video_id}> "):
+        try:
+            _answer(db, video_id, question, explain=explain, as_json=False, preset=preset)
+        except EmdbError as error:
+            complain(str(error))
+        except KeyboardInterrupt:
+            if not sys.stdin.isatty():
+                raise
+        say()
+
+
+def search(
+    db: Database,
+    context: typer.Context,
+    text: Annotated[str | None, typer.Argument(metavar="TEXT", help="What to look for, in quotes.")] = None,
+    image: Annotated[Path | None, typer.Option(metavar="FILE", help="An example picture.")] = None,
+    video: Annotated[str | None, typer.Option(metavar="VIDEO", help="Search this video only.")] = None,
+    k: Annotated[int, typer.Option("-k", min=1, max=MAX_RESULTS, metavar="N", help="How many moments.")] = 10,
+    queries: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Run one search a line, loading the models once.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find moments by words or by a picture."""
+    if text is not None and queries is not None:
+        context.fail("Give TEXT or --queries FILE, not both.")
+    if text is None and queries is None and image is None:
+        context.fail("Give TEXT, --image FILE or --queries FILE.")
+    scope = None if video is None else db.video(video).video_id
+
+    def find(words: str | None) -> None:
+        (print_json if as_json else print_moments)(db.search(words, image=image, video=scope, k=k))
+
+    if queries is None:
+        find(text)
+    else:
+        _for_each_line(queries, find, "query", as_json)
+
+
+def evaluate(
+    db: Database,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The benchmark's questions.")],
+    format: Annotated[
+        Literal["lvbench", "video-mme", "hourvideo", "egoschema"], typer.Option(help="The file's layout.")
+    ],
+    videos: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the benchmark's videos.")],
+    preset: Preset = "default",
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Ask only N questions, evenly spread.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Ask again what an earlier run answered.")] = False,
+    only: Only = None,
+    skip: Skip = None,
+    as_json: Json = False,
+) -> None:
+    """Measure accuracy on a benchmark file.
+
+    Ingests what is missing, and resumes after an interruption.
+    """
+    from emdb.evaluate import evaluate
+    from emdb.render.report import print_report
+
+    wanted, unwanted = check_stages(only, skip)
+    with Meter() as meter:
+        report = evaluate(
+            db,
+            file,
+            format,
+            videos,
+            preset=preset,
+            limit=limit,
+            fresh=fresh,
+            only=wanted,
+            skip=unwanted,
+            on_progress=meter.ingesting,
+            on_question=meter.asking,
+        )
+    (print_json if as_json else print_report)(report)
+    for error in report.failed_videos.values():
+        complain(error)
+    if not report.total:
+        reasons = ", ".join(f"{reason} ({count})" for reason, count in report.skipped_by_reason.items())
+        raise InputError(f"no question of {file} could be asked of the videos in {videos}: {reasons}")
+    if report.failed_videos:
+        raise typer.Exit(1)
+
+
+def _answer(
+    db: Database, video_id: str | None, question: str, *, explain: bool, as_json: bool, **asked: Any
+) -> None:
+    if as_json:
+        print_json(db.ask(video_id, question, **asked))
+        return
+    with AnswerPrinter(explain) as printer:
+        # A chosen option is not generated, and is printed with its letter.
+        on_text = None if asked.get("options") else printer.text
+        printer.finish(db.ask(video_id, question, on_step=printer.step, on_text=on_text, **asked))
+
+
+def _for_each_line(file: Path, handle: Callable[[str], None], kind: str, as_json: bool) -> None:
+    """A bad line gets an error in its place, so that the output still lines up with the file."""
+    from emdb.textfiles import read_text
+
+    # Not splitlines, which also breaks at separators that editors show within a line.
+    lines = [line.strip() for line in read_text(file.expanduser(), MAX_LIST_BYTES).split("\n")]
+    if not any(lines):
+        raise InputError(f"{file} is empty; write one {kind} a line")
+    failed = False
+    for number, line in enumerate(lines, start=1):
+        if not line:
+            continue
+        if not as_json:
+            say(f"> {line}")
+        try:
+            handle(line)
+        except InputError as error:
+            failed = True
+            complain(f"{file}, line {number}: {error}")
+            if as_json:
+                print_json({kind: line, "error": str(error)})
+        if not as_json:
+            say()
+    if failed:
+        raise typer.Exit(1)
+
+
+def _typed_lines(prompt: str) -> Iterator[str]:
+    typed = sys.stdin.isatty()
+    if typed:
+        with contextlib.suppress(ImportError):  # Windows has none
+            import readline  # noqa: F401  (gives input() editing and history)
+    with contextlib.suppress(EOFError):
+        while (line := input(prompt if typed else "").strip()) not in ("exit", "quit"):
+            if line:
+                yield line
+        return
+    if typed:
+        say()

@@ -1,0 +1,101 @@
+"""Commands that fill, read and tidy the database."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from emdb.cli.options import FROM, TO, Json, Only, Skip, Video, check_stages, check_window
+from emdb.database import Database
+from emdb.render import results, tables
+from emdb.render.progress import Meter
+from emdb.render.text import print_json, say
+
+
+def ingest(
+    db: Database,
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Videos, or folders to search.")],
+    only: Only = None,
+    skip: Skip = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on a Ray cluster; `local` starts one.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Read videos into the database.
+
+    A rerun resumes where it stopped and adds the missing stages.
+    """
+    if "" in paths:  # as a path, this would be the whole current folder
+        raise typer.BadParameter("it is empty", param_hint="'PATH'")
+    wanted, unwanted = check_stages(only, skip)
+    with Meter() as meter:
+        outcomes = db.ingest(paths, only=wanted, skip=unwanted, ray=ray, on_progress=meter.ingesting)
+    results.report_problems(outcomes)
+    (print_json if as_json else results.print_ingested)(outcomes)
+    if any(outcome.outcome == "failed" for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+def sql(
+    db: Database,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One DuckDB SELECT.")],
+    format: Annotated[Literal["table", "csv", "json"], typer.Option(help="How to print the rows.")] = "table",
+) -> None:
+    """Query the database with read-only SQL.
+
+    The views are videos, frames, detections, episodes, speech, screen_text, memories and answers.
+    """
+    tables.print_query(db.sql(query), format)
+
+
+def export(db: Database, folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write each SQL view to a Parquet file."""
+    for path in db.export(folder):
+        say(str(path))
+
+
+def list_videos(db: Database, as_json: Json = False) -> None:
+    """List the videos."""
+    (print_json if as_json else results.print_videos)(db.videos())
+
+
+def show(db: Database, video: Video, as_json: Json = False) -> None:
+    """Show a video's episodes and memories."""
+    (print_json if as_json else results.print_summary)(db.show(video))
+
+
+def clip(
+    db: Database,
+    video: Video,
+    start_s: Annotated[float, FROM],
+    end_s: Annotated[float, TO],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")],
+) -> None:
+    """Cut a moment out of the source file."""
+    check_window(start_s, end_s)
+    say(str(db.clip(video, start_s, end_s, output)))
+
+
+def forget(db: Database, video: Video) -> None:
+    """Remove a video from the database.
+
+    Its source file is left alone.
+    """
+    say(f"Forgot {db.forget(video).video_id}. Run `emdb compact` to erase it from the disk.")
+
+
+def compact(db: Database) -> None:
+    """Erase forgotten videos and merge small files."""
+    say(f"Freed {db.compact() / 1e6:,.1f} MB.")
+
+
+def doctor(db: Database, as_json: Json = False) -> None:
+    """Check the hardware, models and tables.
+
+    A missing or stale search index is rebuilt.
+    """
+    checks = db.doctor()
+    (print_json if as_json else results.print_checks)(checks)
+    if not all(check.ok for check in checks):
+        raise typer.Exit(1)

@@ -1,0 +1,159 @@
+"""Options that several commands take, and opening the database with them."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from emdb.config.ask import PRESETS, preset_named
+from emdb.database import Database
+from emdb.errors import InputError
+from emdb.timecodes import parse_time
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from error
+
+
+def _time(text: str) -> float:
+    with as_usage_error():
+        return parse_time(text)
+
+
+def _preset(name: str) -> str:
+    with as_usage_error():
+        preset_named(name)
+    return name
+
+
+def _profile(name: str) -> str:
+    from emdb.config.profiles import PROFILES
+
+    if name not in PROFILES:
+        raise typer.BadParameter(f"{name!r} is not one of {', '.join(PROFILES)}")
+    return name
+
+
+def _roles(assignments: list[str]) -> dict[str, str]:
+    from emdb.config.profiles import ROLES
+
+    roles = {}
+    for assignment in assignments:
+        role, _, model = assignment.partition("=")
+        if role not in ROLES or not model:
+            raise typer.BadParameter(
+                f"{assignment!r} is not ROLE=MODEL; the roles are {', '.join(ROLES)}", param_hint="'--role'"
+            )
+        roles[role] = model
+    return roles
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("emdb", version("emdb"), flush=True)
+        raise typer.Exit
+
+
+def check_window(start_s: float | None, end_s: float | None) -> None:
+    if start_s is not None and end_s is not None and end_s < start_s:
+        raise typer.BadParameter("it is earlier than --from", param_hint="'--to'")
+
+
+def check_stages(only: list[str] | None, skip: list[str] | None) -> tuple[str | None, str | None]:
+    """Each flag may be repeated, or hold several names with commas."""
+    from emdb.ingest.runner import choose_stages
+
+    wanted, unwanted = (",".join(names) if names else None for names in (only, skip))
+    with as_usage_error():
+        choose_stages(wanted, unwanted)
+    return wanted, unwanted
+
+
+_TIME_HELP = "such as 1:02:03, 12:30 or 95."
+FROM = typer.Option("--from", parser=_time, metavar="T", help=f"Start time, {_TIME_HELP}")
+TO = typer.Option("--to", parser=_time, metavar="T", help=f"End time, {_TIME_HELP}")
+VIDEO_HELP = "A video's id, a unique prefix of it, or its path."
+Video = Annotated[str, typer.Argument(metavar="VIDEO", help=VIDEO_HELP)]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Preset = Annotated[str, typer.Option(parser=_preset, metavar="NAME", help=f"One of {', '.join(PRESETS)}.")]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="STAGES", help="Run only these of frames,change,objects,speech,text."),
+]
+Skip = Annotated[list[str] | None, typer.Option(metavar="STAGES", help="Leave these stages out.")]
+
+
+def root(
+    context: typer.Context,
+    *,
+    db: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The database; else $EMDB_DB, else your data directory.")
+    ] = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            parser=_profile, metavar="NAME", help="cpu, gpu or paper; else picked from the hardware."
+        ),
+    ] = None,
+    role: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=MODEL", help="A hub name or a folder for one role. Repeatable."),
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Narrate, reason and answer on this OpenAI-compatible server."),
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model on that server.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Read each video once, then ask about it, with the moments that support each answer."""
+    if context.invoked_subcommand is None:
+        print(context.get_help(), file=sys.stderr)
+        raise typer.Exit(2)
+
+
+def with_database(command: Callable[..., None]) -> Callable[..., None]:
+    """Let `command` take the root's options too, and pass it the database that they name."""
+    shared = dict(inspect.signature(root).parameters)
+    context_parameter = shared.pop("context")
+    del shared["version"]
+    own = dict(inspect.signature(command).parameters)
+    del own["db"]
+    wants_context = own.pop("context", None) is not None
+
+    @functools.wraps(command)
+    def run(context: typer.Context, **given: Any) -> None:
+        before = context.find_root().params
+        after = {name: given.pop(name) for name in shared}
+        chosen = {name: before[name] if value is None else value for name, value in after.items()}
+        if chosen["db"] == "":  # an unset shell variable must not send `forget` to the default database
+            raise typer.BadParameter("it is empty", param_hint="'--db'")
+        roles = _roles([*(before["role"] or ()), *(after["role"] or ())])
+        db = Database(
+            chosen["db"],
+            profile=chosen["profile"],
+            roles=roles,
+            server=chosen["server"],
+            model=chosen["model"],
+        )
+        try:
+            command(db, *([context] if wants_context else []), **given)
+        finally:
+            sys.stdout.flush()  # so that a closed pipe shows now, not as a complaint at shutdown
+
+    parameters = [context_parameter, *own.values(), *shared.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -1,0 +1,118 @@
+"""Answers and search results."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
+
+from emdb.render.progress import live_display
+from emdb.render.tables import print_table
+from emdb.render.text import counted, flowed, inert, note, say
+from emdb.schemas.results import Answer, Evidence, Moment, Step
+from emdb.timecodes import format_span, format_time
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+class AnswerPrinter:
+    """Prints an answer as it is generated, then its evidence. Until then a terminal shows a spinner."""
+
+    def __init__(self, explain: bool) -> None:
+        self._explain = explain
+        self._streamed = False
+        self._line_is_open = False
+        self._spinner: rich.progress.Progress | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty() and not self._explain:
+            from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
+
+            self._spinner = live_display(
+                SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+            )
+            self._task = self._spinner.add_task("starting", total=None)
+            self._spinner.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop_spinner()
+        self._end_line()
+
+    def step(self, step: Step) -> None:
+        if self._explain:
+            self._end_line()
+            say(f"{step.name:<9}{flowed(step.detail)}")
+        elif self._spinner is not None:
+            self._spinner.update(self._task, description=step.name)
+
+    def text(self, piece: str) -> None:
+        if not self._streamed:
+            piece = piece.lstrip()
+        if not piece:
+            return
+        self._stop_spinner()
+        if self._explain and not self._streamed:
+            say()
+        print(inert(piece, multiline=True), end="", flush=True)
+        self._streamed = self._line_is_open = True
+
+    def finish(self, answer: Answer) -> None:
+        if not self._streamed:
+            self.text(f"{answer.choice}. {answer.answer}" if answer.choice else answer.answer)
+        self._stop_spinner()
+        self._end_line()
+        say()
+        if not answer.found:
+            guess = "; that choice is a guess" if answer.choice else ""
+            say(f"Not found{guess}." + (" The nearest moments:" if answer.evidence else ""))
+        elif answer.evidence:
+            say("Evidence:")
+        for evidence in answer.evidence:
+            print_evidence(evidence)
+        stats = answer.stats
+        say(
+            f"Confidence {answer.confidence:.2f}; {counted(stats.frames, 'frame')}; "
+            f"{counted(stats.memories_built, 'memory', 'memories')} built, {stats.memories_reused} reused; "
+            f"{stats.seconds:.1f} s"
+        )
+
+    def _stop_spinner(self) -> None:
+        if self._spinner is not None:
+            self._spinner.stop()
+            self._spinner = None
+
+    def _end_line(self) -> None:
+        if self._line_is_open:
+            self._line_is_open = False
+            say()
+
+
+def print_evidence(evidence: Evidence) -> None:
+    span = format_span(evidence.start_s, evidence.end_s)
+    say(f"  {evidence.video_id} {span}  {flowed(evidence.narrative)}".rstrip())
+    details = {"objects": evidence.object_counts, "said": evidence.speech, "on screen": evidence.screen_text}
+    for label, detail in details.items():
+        if detail:
+            say(f"    {label}: {flowed(detail)}")
+
+
+def print_moments(moments: Sequence[Moment]) -> None:
+    if not moments:
+        note("No moments found.")
+        return
+    print_table(
+        ("video", "span", "at", "score", "source", "text"),
+        [
+            (
+                moment.video_id,
+                format_span(moment.start_s, moment.end_s),
+                format_time(moment.time_s),
+                f"{moment.score:.3f}",
+                moment.source,
+                flowed(moment.text),
+            )
+            for moment in moments
+        ],
+    )

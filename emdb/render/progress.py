@@ -1,0 +1,88 @@
+"""Progress on stderr: bars on a terminal, and a plain line now and then anywhere else."""
+
+from __future__ import annotations
+
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from emdb.render.text import console, inert, note
+from emdb.schemas.results import Progress
+from emdb.timecodes import format_time
+
+if TYPE_CHECKING:
+    import rich.progress
+
+_LINE_INTERVAL_S = 15.0  # often enough to show life, seldom enough for an overnight log
+
+
+def live_display(*columns: rich.progress.ProgressColumn) -> rich.progress.Progress:
+    import rich.progress
+
+    return rich.progress.Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
+    )
+
+
+@dataclass
+class _Job:
+    started_at_s: float
+    started_from: float  # a resumed job starts part-way, which says nothing of its speed
+    printed_at_s: float | None = None
+    bar: rich.progress.TaskID | None = None
+
+
+class Meter:
+    """Shows how far each running job is, and the time left."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[str, _Job] = {}
+        self._bars: rich.progress.Progress | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            from rich.progress import BarColumn, TextColumn
+
+            self._bars = live_display(
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TextColumn("{task.fields[state]}", markup=False),
+            )
+            self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bars is not None:
+            self._bars.stop()
+
+    def ingesting(self, progress: Progress) -> None:
+        state = format_time(progress.done_s)
+        if progress.duration_s:
+            state += f" of {format_time(progress.duration_s)}"
+        self._update(progress.path, progress.done_s, progress.duration_s, state)
+
+    def asking(self, done: int, total: int) -> None:
+        self._update("questions", done, total, f"{done} of {total}")
+
+    def _update(self, key: str, done: float, total: float, state: str) -> None:
+        now_s = time.monotonic()
+        job = self._jobs.setdefault(key, _Job(now_s, done))
+        name = inert(Path(key).name)
+        if job.started_from < done < total:
+            left_s = (now_s - job.started_at_s) / (done - job.started_from) * (total - done)
+            state += f", {format_time(left_s)} left"
+        finished = 0 < total <= done
+        if self._bars is None:
+            if finished or job.printed_at_s is None or now_s - job.printed_at_s >= _LINE_INTERVAL_S:
+                job.printed_at_s = now_s
+                note(f"{name}: {state}")
+            return
+        if job.bar is None:
+            job.bar = self._bars.add_task(name, total=total or None, state=state)
+        self._bars.update(job.bar, completed=done, total=total or None, state=state)
+        if finished:
+            self._bars.remove_task(job.bar)
+            job.bar = None
+            note(f"{name}: {state}")

@@ -1,0 +1,74 @@
+"""What the housekeeping commands print."""
+
+from collections.abc import Sequence
+
+from emdb.render.answers import print_evidence
+from emdb.render.tables import print_table
+from emdb.render.text import complain, note, say
+from emdb.schemas.results import Check, Ingested, Summary, Video
+from emdb.timecodes import format_span, format_time
+
+
+def report_problems(outcomes: Sequence[Ingested]) -> None:
+    for outcome in outcomes:
+        if outcome.error:
+            complain(outcome.error)
+        elif outcome.video and outcome.video.warning:
+            note(f"warning: {outcome.path}: {outcome.video.warning}")
+
+
+def print_ingested(outcomes: Sequence[Ingested]) -> None:
+    rows = []
+    for outcome in outcomes:
+        video = outcome.video
+        described = (video.video_id, format_time(video.duration_s)) if video else ("", "")
+        rows.append((outcome.outcome, *described, outcome.path))
+    print_table(("outcome", "video", "length", "path"), rows)
+
+
+def print_videos(videos: Sequence[Video]) -> None:
+    if not videos:
+        note("No videos yet. Add some with `emdb ingest PATH`.")
+        return
+    print_table(
+        ("video", "length", "size", "status", "path"),
+        [
+            (
+                video.video_id,
+                format_time(video.duration_s),
+                f"{video.width}x{video.height}",
+                video.status + (", warning" if video.warning else ""),
+                video.path,
+            )
+            for video in videos
+        ],
+    )
+
+
+def print_summary(summary: Summary) -> None:
+    video = summary.video
+    sound = "with sound" if video.has_audio else "no sound"
+    facts = {
+        "video": video.video_id,
+        "path": video.path,
+        "length": f"{format_time(video.duration_s)}, {video.width}x{video.height}, {sound}",
+        "status": video.status,
+        "warning": video.warning,
+        "stages": ", ".join(video.stages),
+        "rows": ", ".join(f"{view} {count:,}" for view, count in summary.row_counts.items()),
+        "episodes": ", ".join(format_span(episode.start_s, episode.end_s) for episode in summary.episodes),
+    }
+    for label, fact in facts.items():
+        if fact:
+            say(f"{label:<10}{fact}")
+    if summary.memories:
+        say("memories")
+    for memory in summary.memories:
+        print_evidence(memory)
+
+
+def print_checks(checks: Sequence[Check]) -> None:
+    print_table(
+        ("check", "state", "detail"),
+        [(check.name, "ok" if check.ok else "PROBLEM", check.detail) for check in checks],
+    )

@@ -1,0 +1,62 @@
+"""Lines on stdout and stderr that no file name, subtitle or model can turn into terminal commands."""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from emdb.serialise import plain
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# Control codes, the marks that reorder a line, and the surrogates that stand for undecodable bytes.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str, *, multiline: bool = False) -> str:
+    """`text` with each character that a terminal would act on spelled out, as in `\\x1b`."""
+    kept = "\n\t" if multiline else ""
+    return _ACTIVE.sub(lambda match: match[0] if match[0] in kept else ascii(match[0])[1:-1], text)
+
+
+def flowed(text: str) -> str:
+    """Prose on one line."""
+    return " ".join(text.split())
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def say(line: str = "") -> None:
+    print(inert(line), flush=True)
+
+
+def note(line: str) -> None:
+    print(inert(line), file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    note(f"emdb: {message}")
+
+
+def print_json(value: object) -> None:
+    """One line of ASCII, which is valid in any locale and holds no control code."""
+    print(json.dumps(plain(value), allow_nan=False), flush=True)
+
+
+def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+class LogHandler(logging.Handler):
+    """Shows the library's notices, such as a download starting, on stderr."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())

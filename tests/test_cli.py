@@ -1,0 +1,183 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from emdb.cli import main
+
+
+@pytest.fixture
+def cli(db, capsys, monkeypatch):
+    monkeypatch.setenv("EMDB_DB", str(db.path))
+
+    def cli(*args, code=0):
+        with pytest.raises(SystemExit) as stop:
+            main([str(arg) for arg in args])
+        out, err = capsys.readouterr()
+        assert stop.value.code == code, err
+        return SimpleNamespace(out=out, err=err)
+
+    return cli
+
+
+def test_a_video_from_ingest_to_forget(cli, video, tmp_path):
+    assert "No videos yet" in cli("list").err
+    first = cli("ingest", video, "--only", "frames,change")
+    assert "ingested" in first.out and "colours.mp4: 0:" in first.err
+    assert json.loads(cli("list", "--json").out)[0]["stages"] == ["frames", "change"]
+    cli("ingest", tmp_path)
+    assert json.loads(cli("ingest", video, "--json").out)[0]["outcome"] == "unchanged"
+    assert cli("list").out.splitlines()[1].split() == ["colours", "0:18", "96x64", "ready", str(video)]
+    assert "frames 18" in cli("show", "col").out
+    assert cli("sql", "SELECT count(*) AS n FROM frames", "--format", "csv").out == "n\n18\n"
+    assert cli("sql", "SELECT video_id FROM videos", "--format", "json").out == '[{"video_id": "colours"}]\n'
+    assert "frames.parquet" in cli("export", tmp_path / "views").out
+    cli("clip", "colours", "--from", "0:07", "--to", "9", "-o", tmp_path / "green.mp4")
+    assert (tmp_path / "green.mp4").stat().st_size
+    assert "Forgot colours" in cli("forget", video).out
+    assert "Freed" in cli("compact").out
+    assert cli("list", "--json").out == "[]\n"
+
+
+def test_one_bad_file_fails_the_run_but_not_the_others(cli, db, video, tmp_path):
+    (tmp_path / "bad\x1b[2J.mp4").write_text("not a video")
+    printed = cli("ingest", tmp_path, code=1)
+    assert r"bad\x1b[2J.mp4" in printed.err and "\x1b" not in printed.out + printed.err
+    assert [video.video_id for video in db.videos()] == ["colours"]
+
+
+def test_ask_and_search(cli, ingested):
+    chosen = cli("ask", "colours", "Which colour?", "-o", "red", "-o", "blue", "--from", "0:13")
+    assert chosen.out.startswith("B. blue\n") and "  colours 0:1" in chosen.out and not chosen.err
+
+    answer = json.loads(cli("ask", "--all", "What is green?", "--json").out)
+    assert {"answer", "choice", "confidence", "found", "evidence", "stats"} <= answer.keys()
+    assert answer["evidence"][0]["video_id"] == "colours"
+    explained = cli("ask", "colours", "What is green?", "--explain").out
+    assert explained.startswith("plan") and "\nretrieve" in explained and answer["answer"] in explained
+
+    [moment] = json.loads(cli("search", "green", "-k", "1", "--video", "col", "--json").out)
+    assert 6 <= moment["time_s"] < 12
+    assert cli("search", "green").out.splitlines()[1].startswith("colours")
+
+
+@pytest.mark.parametrize("command", [("ask", "colours", "--questions"), ("search", "--queries")])
+def test_a_bad_line_of_a_list_loses_no_other(cli, ingested, tmp_path, command):
+    file = tmp_path / "list.txt"
+    file.write_bytes(f"What is red?\r\n\r\n{'long ' * 5000}\r\n What is blue? ".encode("utf-16"))
+    printed = cli(*command, file, "--json", code=1)
+    values = [json.loads(line) for line in printed.out.splitlines()]
+    assert ["error" in value for value in values] == [False, True, False]
+    assert "list.txt, line 3" in printed.err
+
+
+def test_chat_goes_on_after_a_bad_question(cli, ingested, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"What is red?\n\n{'long ' * 5000}\nWhat is blue?\n"))
+    printed = cli("chat", "colours")
+    assert (printed.out.count("Confidence"), printed.err.count("emdb: ")) == (2, 1)
+
+
+def test_eval(cli, video, tmp_path):
+    qa = {"uid": 1, "question": "What is red?\n(A) red\n(B) purple", "answer": "A", "question_type": ["hue"]}
+    file = tmp_path / "questions.jsonl"
+    file.write_text("\n".join(json.dumps({"key": key, "qa": [qa]}) for key in ("colours", "absent")))
+    command = ("eval", file, "--format", "lvbench", "--videos")
+    report = json.loads(cli(*command, tmp_path, "--json").out)
+    assert (report["accuracy"], report["total"], report["by_type"]["hue"]["correct"]) == (1, 1, 1)
+    printed = cli(*command, tmp_path).out
+    assert "Accuracy 100.0% (1 of 1; 95% interval 21-100%)" in printed
+    assert "Could not find 1 video: absent" in printed and "Kept 1 answer" in printed
+    (tmp_path / "empty").mkdir()
+    assert "video not found (2)" in cli(*command, tmp_path / "empty", code=1).err
+
+
+def test_shared_options_work_on_either_side_of_the_command(cli, monkeypatch):
+    opened = []
+
+    def database(path, **choices):
+        opened.append((path, choices["profile"], choices["roles"]))
+        return SimpleNamespace(videos=list)
+
+    monkeypatch.setattr("emdb.cli.options.Database", database)
+    flags = ("--db", "here", "--profile", "cpu", "--role", "narrator=a/b", "--role", "detector=c=d")
+    cli(*flags, "list")
+    cli("list", *flags)
+    cli("--db", "overridden", *flags[2:6], "list", *flags[:2], *flags[6:])
+    assert opened == [("here", "cpu", {"narrator": "a/b", "detector": "c=d"})] * 3
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "cause"),
+    [
+        (("ask", "colours"), 2, "QUESTION"),
+        (("ask", "--all", "colours", "what?"), 2, "--all"),
+        (("ask", "v", "what?", "--from", "1:75"), 2, "not a time"),
+        (("ask", "v", "what?", "--from", "9", "--to", "3"), 2, "earlier than --from"),
+        (("ask", "v", "what?", "--preset", "best"), 2, "top-k"),
+        (("ingest", "v.mp4", "--only", "smell"), 2, "smell"),
+        (("ingest", ""), 2, "empty"),
+        (("search",), 2, "TEXT"),
+        (("search", "x", "-k", "0"), 2, "-k"),
+        (("--profile", "tpu", "list"), 2, "cpu"),
+        (("list", "--role", "narrator"), 2, "ROLE=MODEL"),
+        (("list", "--db", ""), 2, "empty"),
+        (("list", "--\x1b[2J"), 2, r"\x1b"),
+        (("ask", "nowhere", "what?"), 1, "nowhere"),
+        (("search", "--queries", "missing.txt"), 1, "missing.txt"),
+        (("sql", "SELEKT 1"), 1, "SELEKT"),
+    ],
+)
+def test_a_mistake_gets_one_line(cli, args, code, cause):
+    printed = cli(*args, code=code)
+    assert not printed.out and printed.err.count("\n") == 1 and cause in printed.err
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "message"),
+    [
+        (KeyboardInterrupt(), 130, ""),
+        (OSError(28, "No space left on device"), 1, "emdb: No space left on device\n"),
+        (KeyError("x"), 1, "emdb: unexpected KeyError: 'x' (set EMDB_DEBUG=1 to see where)\n"),
+    ],
+)
+def test_no_failure_shows_a_traceback(cli, monkeypatch, error, code, message):
+    def fail(db):
+        raise error
+
+    monkeypatch.delenv("EMDB_DEBUG", raising=False)
+    monkeypatch.setattr("emdb.Database.videos", fail)
+    assert cli("list", code=code).err == message
+
+
+def test_version_and_help(cli):
+    assert cli("--version").out.startswith("emdb 0.")
+    assert "--questions" in cli("ask", "--help").out
+    assert "Commands:" in cli(code=2).err
+
+
+@pytest.mark.parametrize(
+    ("args", "unwanted"),
+    [
+        (["--help"], {"torch", "numpy", "pyarrow", "rich"}),
+        (["list"], {"torch", "av", "faiss"}),
+        (["sql", "FROM frames"], {"torch", "av", "faiss"}),
+    ],
+)
+def test_light_commands_import_nothing_heavy(ingested, args, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "emdb", "--db", ingested.path, *args]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "emdb.cli" in imported and not imported & unwanted
+
+
+@pytest.mark.parametrize("args", [["--version"], ["sql", "SELECT 1", "--format", "csv"]])
+def test_a_closed_pipe_is_quiet(args):
+    reader, writer = os.pipe()
+    os.close(reader)
+    finished = subprocess.run([sys.executable, "-m", "emdb", *args], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert finished.stderr == b""
