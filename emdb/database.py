@@ -143,11 +143,17 @@ class Database:
         """Up to `limit` stored frames, spread evenly over a span; equal ends give that instant's frame."""
         return self._store.stills(self.video(video).content_hash, start_s, end_s, limit)
 
+    def source(self, video: PathLike) -> Path:
+        """The video's file, provided that it is still the one that was ingested."""
+        from emdb.media.original import original_file
+
+        return original_file(self._store.find(os.fspath(video)))
+
     def clip(self, video: PathLike, start_s: float, end_s: float, output: PathLike) -> Path:
         """Cut a moment out of the source file."""
         from emdb.media.clip import cut_clip
 
-        return cut_clip(Path(self.video(video).path), start_s, end_s, Path(output).expanduser())
+        return cut_clip(self.source(video), start_s, end_s, Path(output).expanduser())
 
     def forget(self, video: PathLike) -> Video:
         """Remove all that is known of a video. `compact` then frees the disk; the source is left alone."""

@@ -18,7 +18,7 @@ async def save_upload(db: Database, name: str, chunks: AsyncIterator[bytes]) -> 
     usable = Path(name).name == name != ".." and "\0" not in name
     if not usable or len(name.encode()) > _MAX_NAME_BYTES:
         raise InputError(f"{name[:80]!r} cannot name a file; rename the video")
-    uploads = db.path / "uploads"
+    uploads = db.path / ".uploads"  # a new database refuses a folder with visible files in it
     try:
         uploads.mkdir(parents=True, exist_ok=True)
         path = Path(tempfile.mkdtemp(prefix="", dir=uploads), name)

@@ -2,7 +2,6 @@
 
 import mimetypes
 import tempfile
-from functools import lru_cache
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
@@ -12,8 +11,7 @@ from starlette.types import Receive, Scope, Send
 from emdb.config import limits
 from emdb.config.serve import FRAME_CACHE_S
 from emdb.database import Database
-from emdb.errors import InputError
-from emdb.media.discover import content_hash
+from emdb.errors import InputError, MediaError
 from emdb.schemas.results import Detection, Still, Video
 from emdb.serialise import plain
 from emdb.serve.arguments import Seconds
@@ -61,7 +59,10 @@ def video_routes(db: Database) -> APIRouter:
     @routes.get("/{video}/source", response_class=Response)
     def source(video: str) -> Response:
         """The ingested file. Takes `Range`."""
-        path = _source_of(find(video))
+        try:
+            path = db.source(find(video).video_id)
+        except MediaError as error:
+            raise HTTPException(404, str(error)) from error
         # Never a type that a browser would run, whatever the file is called.
         guessed = mimetypes.guess_type(path)[0] or ""
         return FileResponse(path, media_type=guessed if guessed.startswith("video/") else "video/mp4")
@@ -70,7 +71,6 @@ def video_routes(db: Database) -> APIRouter:
     def clip(video: str, start_s: Seconds, end_s: Seconds) -> Response:
         """A moment cut from the source, as MP4."""
         found = find(video)
-        _source_of(found)
         if min(end_s, found.duration_s) - start_s > limits.MAX_WEB_CLIP_S:
             longest = format_time(limits.MAX_WEB_CLIP_S)
             raise InputError(f"the clip is longer than {longest}; cut it with `emdb clip`")
@@ -95,18 +95,3 @@ class _Download(FileResponse):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._folder:
             await super().__call__(scope, receive, send)
-
-
-def _source_of(video: Video) -> Path:
-    """The video's path, provided that the file there is still the one that was ingested."""
-    path = Path(video.path)
-    if path.is_file():
-        status = path.stat()
-        if _cached_hash(path, (status.st_ino, status.st_size, status.st_mtime_ns)) == video.content_hash:
-            return path
-    raise HTTPException(404, f"{video.path} is gone or has changed; ingest the video from where it is now")
-
-
-@lru_cache
-def _cached_hash(path: Path, _version: tuple[int, ...]) -> str:
-    return content_hash(path)

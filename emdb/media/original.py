@@ -1,0 +1,28 @@
+"""Check that the file at a video's path is still that video."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from emdb.media.discover import content_hash
+from emdb.media.files import open_file, refusal
+from emdb.schemas.footage import VideoRecord
+
+
+def original_file(record: VideoRecord) -> Path:
+    path = Path(record.video.path)
+    if not path.exists():
+        raise refusal(path, "is gone; put it back, or ingest it from where it is now")
+    with open_file(path):
+        status = path.stat()
+    if status.st_size != record.size_bytes or (
+        status.st_mtime_ns != record.modified_ns
+        and _hash_as_of(path, status.st_mtime_ns) != record.video.content_hash
+    ):
+        raise refusal(path, "has changed since it was ingested; ingest it again")
+    return path
+
+
+@lru_cache
+def _hash_as_of(path: Path, _modified_ns: int) -> str:
+    """Remembered, because a player asks for the same file at every seek."""
+    return content_hash(path)
