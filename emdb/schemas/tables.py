@@ -32,6 +32,7 @@ SCHEMAS = {
         marks_s=pa.list_(pa.struct([("stage", pa.string()), ("mark_s", pa.float64())])),
         spatial_scale=pa.float64(),
         flow_scale=pa.float64(),
+        serial=pa.int64(),  # random; new each time a video is added, so that indexes can tell
     ),
     "keyframes": _staged(time_s=pa.float64(), end_s=pa.float64(), jpeg=pa.large_binary(), vector=_VECTOR),
     "changes": _staged(time_s=pa.float64(), spatial_diff=pa.float32(), flow_diff=pa.float32()),

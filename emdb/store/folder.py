@@ -1,0 +1,138 @@
+"""The database folder: its format marker and its locks."""
+
+import json
+import logging
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from emdb.config.store import LOCK_POLL_S
+from emdb.errors import StoreError
+from emdb.store.faults import NO_SPACE, explained
+
+FORMAT_VERSION = 1
+MARKER = "emdb.json"
+_HARMLESS = {"emdb.toml", "lost+found", "desktop.ini", "Thumbs.db"}  # may be there before the database is
+
+log = logging.getLogger(__name__)
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._locks = path / ".locks"
+        self._links_work = False
+        self.marker()
+
+    def marker(self) -> dict[str, Any] | None:
+        """The format and the models, or None before the first write. Refuses what is not ours to open."""
+        with explained(self.path, "open"):
+            try:
+                names = {entry.name for entry in self.path.iterdir() if not entry.name.startswith(".")}
+            except FileNotFoundError:
+                return None
+            except NotADirectoryError:
+                raise StoreError(f"{self.path} is not a folder; give --db a folder") from None
+            if MARKER in names:
+                return self._parse_marker((self.path / MARKER).read_bytes())
+        if names - _HARMLESS:
+            raise StoreError(
+                f"{self.path} holds other files and no {MARKER}, so it is not an emdb database; "
+                "give --db a database, or a new or empty folder"
+            )
+        return None
+
+    def _parse_marker(self, content: bytes) -> dict[str, Any]:
+        with suppress(ValueError, TypeError, KeyError):
+            marker = json.loads(content)
+            if marker["format"] > FORMAT_VERSION:
+                raise StoreError(
+                    f"the database {self.path} has format {marker['format']}, and this emdb reads up to "
+                    f"{FORMAT_VERSION}; upgrade emdb"
+                )
+            if isinstance(marker["models"], dict):
+                return marker
+        raise StoreError(f"{self.path / MARKER} is damaged; restore it from a backup")
+
+    def models(self) -> dict[str, str]:
+        """By role, the models whose vectors are stored."""
+        marker = self.marker()
+        return marker["models"] if marker else {}
+
+    def write_marker(self, models: dict[str, str]) -> None:
+        """Call with the write lock held."""
+        with replacing(self.path / MARKER) as file:
+            file.write(json.dumps({"format": FORMAT_VERSION, "models": models}, indent=2).encode() + b"\n")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The short lock that every change to a table is made under. Creates the database if need be."""
+        with self.locked("write"), explained(self.path, "write to"):
+            self._require_hard_links()
+            if self.marker() is None:
+                self.write_marker({})
+            yield
+
+    @contextmanager
+    def ingesting(self) -> Iterator[None]:
+        """The long lock that keeps ingests apart."""
+        holder = self._locks / "ingest.holder"
+        with self.locked("ingest", holder):
+            with self.writing():
+                since = time.strftime("%Y-%m-%d %H:%M")
+                holder.write_text(f"process {os.getpid()} on {platform.node()}, since {since}", "utf-8")
+            yield
+
+    @contextmanager
+    def locked(self, name: str, holder: Path | None = None) -> Iterator[None]:
+        """Keeps out other threads and processes. The system frees the lock of a process that dies."""
+        self.marker()
+        with ExitStack() as held:
+            with explained(self.path, "write to"):
+                self._locks.mkdir(parents=True, exist_ok=True)
+                lock = FileLock(self._locks / name, poll_interval=LOCK_POLL_S, fallback_to_soft=False)
+                try:
+                    held.enter_context(lock.acquire(blocking=holder is None))
+                except Timeout:
+                    who = holder.read_text("utf-8") if holder and holder.exists() else ""
+                    log.warning("waiting for another %s to end (%s)", name, who or "just started")
+                    held.enter_context(lock.acquire())
+            yield
+
+    def _require_hard_links(self) -> None:
+        if self._links_work:
+            return
+        original, link = self._locks / "probe", self._locks / "probe.link"
+        link.unlink(missing_ok=True)
+        original.touch()
+        try:
+            os.link(original, link)
+        except OSError as fault:
+            if fault.errno in NO_SPACE:
+                raise
+            raise StoreError(
+                f"the file system of {self.path} has no hard links, which commits need (exFAT, FAT and some "
+                "network shares lack them); keep the database on another disk. The videos can stay"
+            ) from fault
+        link.unlink()
+        self._links_work = True
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` whole or not at all."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

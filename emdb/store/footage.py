@@ -1,0 +1,128 @@
+"""Reads of what ingest stored about one video."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from lancedb.expr import col
+
+from emdb.config.limits import MAX_RESULTS
+from emdb.config.store import CACHED_VIDEOS
+from emdb.errors import InputError
+from emdb.schemas.footage import Floats, Passage, Picture, Sighting, Timeline
+from emdb.schemas.results import Detection, Episode, Still
+from emdb.store.ledger import Ledger
+from emdb.store.tables import TEXT_COLUMNS, of_video
+
+SOURCES = {"speech": "speech", "screen_text": "text", "memories": "memory"}  # a table's name in a Passage
+CUE_TABLES = ("speech", "screen_text")
+# What is read of each table to describe a whole video; rows are sorted by the first column.
+VIDEO_COLUMNS = {
+    "keyframes": ("time_s", "end_s", "vector"),
+    "changes": ("time_s", "spatial_diff", "flow_diff"),
+    "speech": ("start_s", "end_s", "text", "vector"),
+    "screen_text": ("start_s", "end_s", "text", "vector"),
+}
+
+
+def vectors_of(rows: pa.Table) -> Floats:
+    values = pc.list_flatten(rows["vector"]).to_numpy().astype(np.float32)
+    return values.reshape(len(rows), -1 if len(rows) else 0)
+
+
+def passages_of(table: str, rows: pa.Table) -> list[Passage]:
+    columns = rows.select(["content_hash", "start_s", "end_s", TEXT_COLUMNS[table]]).to_pydict().values()
+    return [
+        Passage(content_hash, start_s, end_s, text, SOURCES[table])
+        for content_hash, start_s, end_s, text in zip(*columns, strict=True)
+    ]
+
+
+class Footage(Ledger):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._cached_rows = lru_cache(CACHED_VIDEOS * len(VIDEO_COLUMNS))(self._read_rows)
+
+    def video_rows(self, table: str, content_hash: str) -> pa.Table:
+        """One video's rows of a stage table in time order, without pictures."""
+        entry = self.catalog().entries.get(content_hash)
+        return self._cached_rows(table, content_hash, entry and (entry.serial, entry.mark_s(table)))
+
+    def _read_rows(self, table: str, content_hash: str, _cache_key: object) -> pa.Table:
+        columns = VIDEO_COLUMNS[table]
+        return self.committed(table, columns, of_video(content_hash)).sort_by(columns[0])
+
+    def timeline(self, content_hash: str) -> Timeline:
+        keyframes = self.video_rows("keyframes", content_hash)
+        changes = self.video_rows("changes", content_hash)
+        return Timeline(
+            times_s=_floats(keyframes["time_s"]),
+            ends_s=_floats(keyframes["end_s"]),
+            vectors=vectors_of(keyframes),
+            spatial_diffs=_floats(changes["spatial_diff"]),
+            flow_diffs=_floats(changes["flow_diff"]),
+        )
+
+    def episodes(self, content_hash: str) -> list[Episode]:
+        columns = [field.name for field in fields(Episode)]
+        rows = self.committed("episodes", columns, of_video(content_hash)).select(columns)
+        return [Episode(**row) for row in rows.sort_by("episode_id").to_pylist()]
+
+    def passages(self, content_hash: str) -> list[Passage]:
+        found = [
+            one for table in CUE_TABLES for one in passages_of(table, self.video_rows(table, content_hash))
+        ]
+        return sorted(found, key=lambda passage: (passage.start_s, passage.end_s))
+
+    def pictures(self, content_hash: str, times_s: Sequence[float]) -> list[Picture]:
+        rows = self._at_times("keyframes", ["jpeg"], content_hash, times_s)
+        jpegs = {row["time_s"]: row["jpeg"] for row in rows.to_pylist()}
+        if missing := [time_s for time_s in map(float, times_s) if time_s not in jpegs]:
+            raise InputError(
+                f"no frame is stored at {missing[0]:g} s; the video may just have been forgotten"
+            )
+        return [Picture(content_hash, time_s, jpegs[time_s]) for time_s in map(float, times_s)]
+
+    def sightings(self, content_hash: str, times_s: Sequence[float]) -> list[Sighting]:
+        """In time order. Where a question and the objects stage both read a frame, the stage's is kept."""
+        rows = self._at_times("sightings", ["model", "labels", "detections"], content_hash, times_s)
+        found = {
+            (row["time_s"], row["model"], tuple(row["labels"])): row["detections"]
+            for row in rows.sort_by("chunk_s").to_pylist()
+        }
+        return [Sighting(*key, tuple(Detection(**box) for box in found[key])) for key in sorted(found)]
+
+    def stills(self, content_hash: str, start_s: float, end_s: float | None, limit: int) -> list[Still]:
+        end_s = np.inf if end_s is None else end_s
+        if not 0 <= start_s <= end_s:
+            raise InputError("a span starts at 0 or later, and ends no earlier than it starts")
+        if not 1 <= limit <= MAX_RESULTS:
+            raise InputError(f"ask for 1 to {MAX_RESULTS} frames, not {limit}")
+        keyframes = self.video_rows("keyframes", content_hash)
+        starts_s = keyframes["time_s"].to_numpy()
+        if not len(keyframes) or start_s > keyframes["end_s"][-1].as_py():
+            return []
+        first = max(0, int(np.searchsorted(starts_s, start_s, "right")) - 1)
+        shown_s = starts_s[first : max(first + 1, int(np.searchsorted(starts_s, end_s)))]
+        times_s = [part[len(part) // 2] for part in np.array_split(shown_s, min(limit, len(shown_s)))]
+        seen: dict[float, list[Detection]] = {time_s: [] for time_s in times_s}
+        for sighting in self.sightings(content_hash, times_s):
+            seen[sighting.time_s] += sighting.detections
+        return [
+            Still(picture.time_s, picture.jpeg, tuple(dict.fromkeys(seen[picture.time_s])))
+            for picture in self.pictures(content_hash, times_s)
+        ]
+
+    def _at_times(
+        self, table: str, columns: list[str], content_hash: str, times_s: Sequence[float]
+    ) -> pa.Table:
+        where = of_video(content_hash) & col("time_s").isin(map(float, times_s))
+        return self.committed(table, ["time_s", *columns], where)
+
+
+def _floats(column: pa.ChunkedArray) -> Floats:
+    return column.to_numpy().astype(np.float32)

@@ -1,0 +1,178 @@
+"""Keeps an index of one table's vectors level with the committed rows of the whole library.
+
+A small table is searched exactly, from memory. A large one has a file, which may lag: a reader loads
+it, drops the videos that were forgotten since, and adds the rows that were committed since.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from lancedb.expr import Expr, col
+
+from emdb.config import store as config
+from emdb.errors import StoreError
+from emdb.schemas.footage import Floats
+from emdb.store.catalog import Catalog, Entry
+from emdb.store.faults import explained
+from emdb.store.footage import VIDEO_COLUMNS, vectors_of
+from emdb.store.index import VectorIndex, list_count, nearest_exactly
+from emdb.store.index_state import UNREADABLE, Coverage, IndexState
+from emdb.store.ledger import Ledger
+
+
+def search_rows(rows: pa.Table, query: Floats, k: int) -> pa.Table | None:
+    """Like LibraryIndex.search, but exact and over `rows` only."""
+    rows = _embedded(rows)
+    if not len(rows):
+        return None
+    scores, ids = nearest_exactly(vectors_of(rows), query, k)
+    return rows.take(ids).append_column("score", pa.array(scores))
+
+
+class LibraryIndex:
+    def __init__(self, ledger: Ledger, table: str) -> None:
+        self._ledger = ledger
+        self._table = table
+        self.path = ledger.folder.path / "index" / f"{table}.zip"
+        self._searching = threading.Lock()
+        self._state: IndexState | None = None
+        self._level_with: Catalog | None = None
+        self._file_stamp: object = None
+
+    def search(self, query: Floats, k: int) -> pa.Table | None:
+        """The nearest committed rows with a `score` column, best first; None if there are none."""
+        with self._searching:
+            catalog = self._ledger.catalog()
+            if self._state is None or catalog is not self._level_with or self._stamp() != self._file_stamp:
+                # Taken out while it changes, so that a failure half way leaves nothing behind.
+                state, self._state = self._state, None
+                if not (state and state.index) or self._stamp() != self._file_stamp:
+                    del state  # the old index is freed before the new one is read
+                    self._file_stamp = self._stamp()
+                    state = self._load()
+                self._level_with = self._catch_up(state)
+                self._state = state
+            return self._state.search(query, k)
+
+    def refresh(self, *, thorough: bool = False) -> str | None:
+        """Write the file if it is due, and say what was wrong with it.
+
+        `thorough` reads the whole file, and lets it neither lag nor hold a forgotten video.
+        """
+        if not self._is_large() and not self.path.parent.exists():
+            return None
+        with self._ledger.folder.locked("index"), explained(self._ledger.folder.path, "index"):
+            for draft in self.path.parent.glob(".*"):
+                draft.unlink()
+            if not self._is_large():
+                self.path.unlink(missing_ok=True)
+                return None
+            try:
+                fault, state = self._inspect(thorough)
+            except UNREADABLE:
+                fault, state = "damaged" if self.path.exists() else "missing", None
+            if fault:
+                state = state or self._train()
+                self._catch_up(state)
+                state.write(self.path)
+            return fault
+
+    def _inspect(self, thorough: bool) -> tuple[str | None, IndexState | None]:
+        """What is wrong with the file, and its contents if they are worth adding to."""
+        coverage, catalog = Coverage.read(self.path), self._ledger.catalog()
+        rows = self._ledger.tables.count(self._table)
+        forgotten = coverage.marks_s.keys() - {entry.serial for entry in catalog.entries.values()}
+        outgrown = rows > config.RETRAIN_GROWTH * coverage.trained_rows
+        if outgrown or (forgotten and (thorough or len(forgotten) == len(coverage.marks_s))):
+            return "stale", None
+        lagging = self._lagging(coverage, catalog)
+        if thorough:
+            return "stale" if lagging else None, IndexState.read(self.path)
+        if (
+            lagging
+            and self._ledger.tables.count(self._table, _of_videos(lagging)) > config.MAX_INDEX_LAG * rows
+        ):
+            return "stale", IndexState.read(self.path)
+        return None, None
+
+    def _load(self) -> IndexState:
+        if not self._is_large():
+            return IndexState()
+        with suppress(*UNREADABLE):
+            return IndexState.read(self.path)
+        with suppress(StoreError, *UNREADABLE):
+            self.refresh(thorough=True)
+            self._file_stamp = self._stamp()
+            return IndexState.read(self.path)
+        return self._train()  # the file cannot be written, so this process keeps an index of its own
+
+    def _train(self) -> IndexState:
+        rows = self._ledger.tables.count(self._table)
+        lists = list_count(rows)
+        step = max(1, rows // (lists * config.TRAINING_ROWS_PER_LIST))
+        parts = self._missing_rows(Coverage(), self._ledger.catalog())
+        sample = [vectors_of(part.take(np.arange(0, len(part), step))) for part in parts]
+        if not sample:
+            return IndexState()
+        return IndexState(Coverage(trained_rows=rows), VectorIndex.clustered(np.concatenate(sample), lists))
+
+    def _catch_up(self, state: IndexState) -> Catalog:
+        catalog = self._ledger.catalog()
+        marks_s = {entry.serial: entry.mark_s(self._table) for entry in catalog.entries.values()}
+        state.keep_only(set(marks_s))
+        for part in self._missing_rows(state.coverage, catalog):
+            state.add(part.drop_columns(["chunk_s", "vector"]), vectors_of(part))
+        state.coverage.marks_s.update(marks_s)
+        return catalog
+
+    def _missing_rows(self, coverage: Coverage, catalog: Catalog) -> Iterator[pa.Table]:
+        """Committed rows past the covered marks, with their serials, some hours of video at a time."""
+        serials = pa.array([entry.serial for entry in catalog.entries.values()], pa.int64())
+        covered_s = pa.array(
+            [coverage.marks_s.get(serial, 0.0) for serial in serials.to_pylist()], pa.float64()
+        )
+        for group in _in_groups(self._lagging(coverage, catalog)):
+            rows = self._ledger.committed(self._table, VIDEO_COLUMNS[self._table], _of_videos(group), catalog)
+            positions = catalog.positions(rows)
+            is_new = pc.greater_equal(rows["chunk_s"], covered_s.take(positions))
+            if len(part := _embedded(rows.append_column("serial", serials.take(positions)).filter(is_new))):
+                yield part
+
+    def _lagging(self, coverage: Coverage, catalog: Catalog) -> list[Entry]:
+        entries = catalog.entries.values()
+        return [one for one in entries if one.mark_s(self._table) > coverage.marks_s.get(one.serial, 0.0)]
+
+    def _is_large(self) -> bool:
+        return self._ledger.tables.count(self._table) > config.EXACT_ROWS
+
+    def _stamp(self) -> object:
+        with suppress(OSError):
+            status = self.path.stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
+
+
+def _embedded(rows: pa.Table) -> pa.Table:
+    # Text has no vector where the profile has no text embedder.
+    return rows.filter(pc.greater(pc.list_value_length(rows["vector"]), 0))
+
+
+def _of_videos(entries: list[Entry]) -> Expr:
+    return col("content_hash").isin(entry.record.video.content_hash for entry in entries)
+
+
+def _in_groups(entries: list[Entry]) -> Iterator[list[Entry]]:
+    group: list[Entry] = []
+    total_s = 0.0
+    for entry in entries:
+        group.append(entry)
+        total_s += entry.record.video.duration_s
+        if total_s >= config.INDEX_READ_S:
+            yield group
+            group, total_s = [], 0.0
+    if group:
+        yield group

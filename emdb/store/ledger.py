@@ -1,0 +1,152 @@
+"""The commit protocol: a video's rows are written first, and count once its record says so."""
+
+import logging
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import pyarrow as pa
+from lancedb.expr import Expr, col
+
+from emdb.errors import StoreError
+from emdb.schemas.footage import FINISHED, VideoRecord
+from emdb.schemas.results import Episode
+from emdb.schemas.tables import SCHEMAS
+from emdb.store.catalog import TABLE_STAGES, Catalog, Entry
+from emdb.store.folder import Folder
+from emdb.store.tables import Tables, as_rows, of_video
+
+ROW_TABLES = tuple(name for name in SCHEMAS if name != "videos")
+
+log = logging.getLogger(__name__)
+
+
+def with_keys(table: str, columns: Sequence[str]) -> list[str]:
+    """`columns`, and those that decide whether a row counts."""
+    keys = ["content_hash", "chunk_s"] if table in TABLE_STAGES else ["content_hash"]
+    return list(dict.fromkeys([*keys, *columns]))
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder = Folder(Path(folder).absolute())
+        self.tables = Tables(self.folder.path)
+        self._catalog = Catalog(0, {})
+        self._seen_by_ingest: set[str] | None = None  # hashes, while this store holds the ingest lock
+
+    def catalog(self) -> Catalog:
+        """The newest; the same object for as long as the videos table stays the same."""
+        catalog, version = self._catalog, self.tables.version("videos")
+        if catalog.version != version:
+            rows = self.tables.read("videos", SCHEMAS["videos"].names).to_pylist()
+            catalog = self._catalog = Catalog(
+                version, {row["content_hash"]: Entry.from_row(row) for row in rows}
+            )
+        return catalog
+
+    def committed(
+        self, table: str, columns: Sequence[str], where: Expr | None = None, catalog: Catalog | None = None
+    ) -> pa.Table:
+        catalog = catalog or self.catalog()
+        return catalog.committed(table, self.tables.read(table, with_keys(table, columns), where))
+
+    def records(self) -> list[VideoRecord]:
+        return list(self.catalog().records)
+
+    def record(self, content_hash: str) -> VideoRecord | None:
+        entry = self.catalog().entries.get(content_hash)
+        return entry.record if entry else None
+
+    def find(self, id_prefix_or_path: str) -> VideoRecord:
+        return self.catalog().find(id_prefix_or_path)
+
+    @contextmanager
+    def ingest_lock(self) -> Iterator[None]:
+        with self.folder.ingesting():
+            self._seen_by_ingest = set(self.catalog().entries)
+            try:
+                yield
+            finally:
+                self._seen_by_ingest = None
+
+    def check_model(self, role: str, name: str) -> None:
+        """Refuse a model whose vectors cannot be compared with those stored."""
+        recorded = self.folder.models().get(role, name)
+        if recorded != name and self._holds_work():
+            raise StoreError(
+                f"the database {self.folder.path} was built with the {role} {recorded}, not {name or 'none'}; "
+                "choose that model again, or name another folder with --db"
+            )
+
+    def claim_model(self, role: str, name: str) -> None:
+        with self.folder.writing():
+            self.check_model(role, name)
+            models = self.folder.models()
+            if models.get(role) != name:
+                self.folder.write_marker({**models, role: name})
+
+    def put_record(self, record: VideoRecord) -> None:
+        """Add a video, or change what is known of one."""
+        self.commit(record, {})
+
+    def commit(self, record: VideoRecord, rows: Mapping[str, pa.Table]) -> None:
+        """Add rows to the stage tables, then the record whose marks make them count."""
+        content_hash = record.video.content_hash
+        labelled = {table: _labelled(table, content_hash, part) for table, part in rows.items() if len(part)}
+        with self.folder.writing():
+            catalog = self.catalog()
+            known = catalog.entries.get(content_hash)
+            if known is None:
+                if content_hash in (self._seen_by_ingest or ()):
+                    # Its earlier rows are gone, so these marks would claim what is not there.
+                    if not rows:
+                        log.warning("%s was forgotten during its ingest, and stays so", record.video.video_id)
+                    return
+                self._delete_rows(content_hash)  # a forget that was cut short leaves some
+            for table, part in labelled.items():
+                self.tables.append(table, part)
+            row = as_rows("videos", [Entry(record, known.serial if known else secrets.randbits(63)).to_row()])
+            self.tables.replace("videos", content_hash, row, ["content_hash"])
+            if self._seen_by_ingest is not None:
+                self._seen_by_ingest.add(content_hash)
+            # Reading the table back after each commit would cost the square of the number of videos.
+            entries = {**catalog.entries, content_hash: Entry.from_row(row.to_pylist()[0])}
+            self._catalog = Catalog(self.tables.version("videos"), entries)
+
+    def discard_uncommitted(self, content_hash: str) -> None:
+        """Delete what a commit that was cut short left, before the marks move past it."""
+        with self.folder.writing():
+            if entry := self.catalog().entries.get(content_hash):
+                for table in TABLE_STAGES:
+                    if (mark_s := entry.mark_s(table)) != FINISHED:
+                        self.tables.delete(table, of_video(content_hash) & (col("chunk_s") >= mark_s))
+
+    def put_episodes(self, content_hash: str, episodes: Iterable[Episode]) -> None:
+        rows = as_rows("episodes", ({"content_hash": content_hash, **asdict(one)} for one in episodes))
+        with self.folder.writing():
+            if self.record(content_hash):
+                self.tables.replace("episodes", content_hash, rows, ["content_hash", "episode_id"])
+
+    def forget(self, content_hash: str) -> None:
+        with self.folder.writing():
+            self.tables.delete("videos", of_video(content_hash))  # from here on none of its rows count
+            self._delete_rows(content_hash)
+
+    def _delete_rows(self, content_hash: str) -> None:
+        for table in ROW_TABLES:
+            self.tables.delete(table, of_video(content_hash))
+
+    def _holds_work(self) -> bool:
+        # A first ingest that failed, say on a misspelt model, binds the database to nothing.
+        return any(any(record.marks_s.values()) for record in self.catalog().records)
+
+
+def _labelled(table: str, content_hash: str, rows: pa.Table) -> pa.Table:
+    schema = SCHEMAS[table]
+    return (
+        rows.append_column("content_hash", pa.repeat(content_hash, len(rows)))
+        .select(schema.names)
+        .cast(schema)
+    )

@@ -1,0 +1,106 @@
+"""What asking leaves behind for later questions: memories, sightings, vision features and answers."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, fields
+from datetime import UTC, datetime
+from typing import Any
+
+from lancedb.expr import col
+
+from emdb.schemas.footage import Memory, Picture, Sighting
+from emdb.schemas.results import Answer
+from emdb.store.faults import ReadOnlyError
+from emdb.store.footage import Footage
+from emdb.store.tables import as_rows
+
+ASKED_CHUNK_S = -1.0  # below every mark, so a sighting made for a question always counts
+
+Rows = Iterable[dict[str, Any]]
+log = logging.getLogger(__name__)
+
+
+class Recall(Footage):
+    _warned_read_only = False
+
+    def memories(self, keys: Iterable[str]) -> dict[str, Memory]:
+        columns = [field.name for field in fields(Memory)]
+        rows = self.committed("memories", columns, col("key").isin(keys))
+        return {row["key"]: Memory(**row) for row in rows.to_pylist()}
+
+    def save_memories(self, memories: Iterable[Memory]) -> None:
+        by_key = {memory.key: memory for memory in memories}
+
+        def unsaved() -> Rows:
+            saved = self.memories(by_key)
+            return ({**asdict(one), "created_at": _now()} for key, one in by_key.items() if key not in saved)
+
+        self._save("memories", unsaved)
+
+    def save_sightings(self, content_hash: str, sightings: Iterable[Sighting]) -> None:
+        by_key = {_sighting_key(sighting): sighting for sighting in sightings}
+
+        def unsaved() -> Rows:
+            times_s = [sighting.time_s for sighting in by_key.values()]
+            saved = {_sighting_key(sighting) for sighting in self.sightings(content_hash, times_s)}
+            shared = {"content_hash": content_hash, "chunk_s": ASKED_CHUNK_S}
+            return ({**shared, **asdict(one)} for key, one in by_key.items() if key not in saved)
+
+        self._save("sightings", unsaved)
+
+    def load_features(self, model: str, pictures: Sequence[Picture]) -> dict[Picture, bytes]:
+        by_key = {_feature_key(model, picture): picture for picture in pictures}
+        rows = self.committed("features", ["key", "features"], col("key").isin(by_key))
+        return {by_key[row["key"]]: row["features"] for row in rows.to_pylist()}
+
+    def save_features(self, model: str, features: Mapping[Picture, bytes]) -> None:
+        def unsaved() -> Rows:
+            saved = self.load_features(model, list(features))
+            return (
+                {"content_hash": one.content_hash, "key": _feature_key(model, one), "features": values}
+                for one, values in features.items()
+                if one not in saved
+            )
+
+        self._save("features", unsaved)
+
+    def save_answer(self, answer: Answer) -> None:
+        """A row for each cited video with its own evidence, so that forgetting one erases its words."""
+
+        def rows() -> Rows:
+            shared = {**vars(answer), "asked_at": _now()}
+            for record in self.records():
+                cited = [asdict(one) for one in answer.evidence if one.video_id == record.video.video_id]
+                if cited:
+                    evidence = json.dumps(cited, ensure_ascii=False, default=float)
+                    yield {**shared, "content_hash": record.video.content_hash, "evidence": evidence}
+
+        self._save("answers", rows)
+
+    def _save(self, table: str, rows: Callable[[], Rows]) -> None:
+        """`rows` runs under the write lock, so what it finds missing stays missing until it is added."""
+        try:
+            with self.folder.writing():
+                known = self.catalog().entries
+                self.tables.append(
+                    table, as_rows(table, (row for row in rows() if row["content_hash"] in known))
+                )
+        except ReadOnlyError:
+            if not self._warned_read_only:
+                log.warning("the database %s is read-only, so new memories are not kept", self.folder.path)
+            self._warned_read_only = True
+
+
+def _sighting_key(sighting: Sighting) -> tuple[float, str, tuple[str, ...]]:
+    return float(sighting.time_s), sighting.model, tuple(sighting.labels)
+
+
+def _feature_key(model: str, picture: Picture) -> str:
+    named = json.dumps([model, picture.content_hash, float(picture.time_s)])
+    return hashlib.sha256(named.encode() + picture.jpeg).hexdigest()
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)

@@ -1,0 +1,106 @@
+"""The SQL views, over Arrow tables that are fetched only when a query scans them. Needs no lancedb."""
+
+from collections.abc import Callable
+from functools import cache
+from threading import Lock
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from emdb.config.episodes import ALPHA
+from emdb.schemas.tables import SCHEMAS
+
+Fetch = Callable[[str], pa.Table]  # a table's committed rows, in the schema that SOURCES gives it
+
+_UNREAD = {"content_hash", "jpeg", "vector", "key", "marks_s", "size_bytes", "modified_ns", "serial"}
+_VIDEO = pa.field("video", pa.int32())  # joins a row to its video, in fewer bytes than the hash
+SOURCES = {
+    name: pa.schema([_VIDEO, *(field for field in schema if field.name not in _UNREAD)])
+    for name, schema in SCHEMAS.items()
+    if name != "features"
+}
+SOURCES["videos"] = pa.schema(
+    [
+        *SOURCES["videos"],
+        ("content_hash", pa.string()),
+        ("status", pa.string()),
+        ("stages", pa.list_(pa.string())),
+    ]
+)
+
+
+def _of_videos(table: str, columns: str, order: str) -> str:
+    source = f"stored.{table} t JOIN stored.videos USING (video)"
+    return f"SELECT video_id, {columns} FROM {source} ORDER BY video_id, {order}"
+
+
+def _words_during(table: str) -> str:
+    return f"""coalesce((
+        SELECT string_agg(cue.text, ' ' ORDER BY cue.start_s, cue.text) FROM stored.{table} cue
+        WHERE cue.video = t.video AND cue.start_s < t.end_s AND cue.end_s > t.start_s), '') AS {table}"""
+
+
+_BOX = ", ".join(f"round(box.{name}::DOUBLE, 4) AS {name}" for name in ("score", "x0", "y0", "x1", "y1"))
+
+VIEWS = {
+    "videos": """
+        SELECT video_id, path, content_hash, duration_s, width, height, has_audio, status, warning, stages
+        FROM stored.videos ORDER BY video_id""",
+    "frames": f"""
+        WITH seconds AS (
+            SELECT video, unnest(range(time_s::BIGINT, greatest(time_s + 1, ceil(end_s))::BIGINT))::DOUBLE AS time_s,
+                time_s AS keyframe_s
+            FROM stored.keyframes)
+        SELECT video_id, time_s, spatial_diff::DOUBLE AS spatial_diff, flow_diff::DOUBLE AS flow_diff,
+            {ALPHA} * spatial_diff / spatial_scale + {1 - ALPHA} * flow_diff / flow_scale AS change_score,
+            keyframe_s
+        FROM seconds FULL JOIN stored.changes USING (video, time_s) JOIN stored.videos USING (video)
+        ORDER BY video_id, time_s""",
+    # A frame that both a question and the objects stage read counts once.
+    "detections": f"""
+        WITH runs AS (
+            SELECT * FROM stored.sightings
+            QUALIFY row_number() OVER (PARTITION BY video, time_s, model, labels ORDER BY chunk_s DESC) = 1)
+        SELECT DISTINCT video_id, time_s, box.label AS label, {_BOX}, model
+        FROM (SELECT video, time_s, model, unnest(detections) AS box FROM runs) JOIN stored.videos USING (video)
+        ORDER BY video_id, time_s, score DESC, label, x0""",
+    "episodes": _of_videos("episodes", "episode_id, parent_id, depth, start_s, end_s", "episode_id"),
+    "speech": _of_videos("speech", "start_s, end_s, text, origin", "start_s, end_s"),
+    "screen_text": _of_videos("screen_text", "start_s, end_s, text", "start_s, end_s"),
+    "memories": _of_videos(
+        "memories",
+        "start_s, end_s, narrative, object_counts, relations, model, created_at, "
+        f"{_words_during('speech')}, {_words_during('screen_text')}",
+        "start_s, end_s, created_at",
+    ),
+    "answers": _of_videos("answers", "question, answer, confidence, evidence, asked_at", "asked_at"),
+}
+
+
+class _Source:
+    """An Arrow table that knows its columns before it is read."""
+
+    def __init__(self, name: str, fetch: Fetch, fetching: Lock) -> None:
+        self._name, self._fetch, self._fetching = name, fetch, fetching
+
+    def __arrow_c_schema__(self) -> Any:
+        return SOURCES[self._name].__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        with self._fetching:
+            return self._fetch(self._name).__arrow_c_stream__(requested_schema)
+
+
+def connect(fetch: Fetch) -> duckdb.DuckDBPyConnection:
+    """A fresh connection that has the views, and can reach no file, address or Python variable."""
+    connection = duckdb.connect(config={"temp_directory": "", "python_enable_replacements": False})
+    connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+    connection.execute("CREATE SCHEMA stored; USE stored")
+    fetch, fetching = cache(fetch), Lock()
+    for name in SOURCES:
+        connection.from_arrow(_Source(name, fetch, fetching)).create_view(name)
+    connection.execute("USE main")
+    for name, query in VIEWS.items():
+        connection.execute(f"CREATE VIEW {name} AS {query}")
+    return connection

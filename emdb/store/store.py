@@ -1,0 +1,84 @@
+"""The store as the rest of emdb sees it. Threads may share one; reads show committed rows only.
+
+It is built in layers: Ledger commits, Footage reads a video, Recall keeps what asking made, and
+Store searches.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from emdb.schemas.footage import Floats, Passage
+from emdb.store.footage import CUE_TABLES, passages_of
+from emdb.store.ledger import with_keys
+from emdb.store.recall import Recall
+from emdb.store.tables import TEXT_COLUMNS, of_video
+
+if TYPE_CHECKING:
+    from emdb.store.index_library import LibraryIndex
+
+VECTOR_TABLES = ("keyframes", *CUE_TABLES)
+
+
+class Store(Recall):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._indexes: dict[str, LibraryIndex] = {}
+
+    def nearest_frames(
+        self, vector: Floats, k: int, content_hash: str | None = None
+    ) -> list[tuple[str, float, float]]:
+        """Keyframes as (content hash, time, inner product), best first."""
+        rows = self._nearest("keyframes", vector, k, content_hash)
+        if rows is None:
+            return []
+        return list(zip(*rows.select(["content_hash", "time_s", "score"]).to_pydict().values(), strict=True))
+
+    def nearest_passages(self, vector: Floats, k: int, content_hash: str | None = None) -> list[Passage]:
+        """The `k` passages of speech or screen text that are nearest in meaning, best first."""
+        scored: list[tuple[float, Passage]] = []
+        for table in CUE_TABLES:
+            if (rows := self._nearest(table, vector, k, content_hash)) is not None:
+                scored += zip(rows["score"].to_pylist(), passages_of(table, rows), strict=True)
+        return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])[:k]]
+
+    def match_passages(self, text: str, k: int, content_hash: str | None = None) -> list[Passage]:
+        """By BM25, up to `k` each of speech, screen text and memories; each kind best first."""
+        return [passage for table in TEXT_COLUMNS for passage in self._match(table, text, k, content_hash)]
+
+    def refresh_index(self) -> None:
+        """Cheap unless an index has fallen well behind, so it can follow every video."""
+        with self.folder.writing():
+            self.tables.index_new_text()
+        for table in VECTOR_TABLES:
+            self.index(table).refresh()
+
+    def index(self, table: str) -> LibraryIndex:
+        from emdb.store.index_library import LibraryIndex  # listing and SQL do without faiss
+
+        return self._indexes.get(table) or self._indexes.setdefault(table, LibraryIndex(self, table))
+
+    def _nearest(self, table: str, vector: Floats, k: int, content_hash: str | None) -> pa.Table | None:
+        from emdb.store.index_library import search_rows
+
+        if k < 1:
+            return None
+        if content_hash is None:
+            return self.index(table).search(vector, k)
+        return search_rows(self.video_rows(table, content_hash), vector, k)
+
+    def _match(self, table: str, text: str, k: int, content_hash: str | None) -> list[Passage]:
+        catalog = self.catalog()
+        columns = with_keys(table, ["start_s", "end_s", TEXT_COLUMNS[table]])
+        where = None if content_hash is None else of_video(content_hash)
+        wanted = k
+        while wanted > 0:
+            rows = self.tables.match(table, columns, where, text, wanted)
+            committed = catalog.committed(table, rows)
+            if len(committed) >= k or len(rows) < wanted:
+                return passages_of(table, committed[:k])
+            wanted *= 4  # rows that do not count took some of the places
+        return []

@@ -1,0 +1,76 @@
+"""SQL, Parquet export and summaries, over committed rows."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from lancedb.expr import Expr
+
+from emdb.config.limits import MAX_SQL_CHARS
+from emdb.errors import InputError
+from emdb.schemas.results import Evidence, Summary, Video
+from emdb.store import sql_client
+from emdb.store.catalog import Catalog
+from emdb.store.folder import replacing
+from emdb.store.sql import SOURCES, VIEWS, Fetch, connect
+from emdb.store.tables import of_video, storable
+
+if TYPE_CHECKING:
+    from emdb.store.store import Store
+
+
+def select(store: Store, query: str) -> pa.Table:
+    if len(query) > MAX_SQL_CHARS:
+        raise InputError(f"the query has {len(query):,} characters; the limit is {MAX_SQL_CHARS:,}")
+    return sql_client.run(storable(query), _fetcher(store, store.catalog()))
+
+
+def export(store: Store, folder: Path) -> list[Path]:
+    paths = [folder / f"{view}.parquet" for view in VIEWS]
+    with connect(_prefetched(_fetcher(store, store.catalog()))) as connection:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for path in paths:
+                with replacing(path) as file:
+                    pq.write_table(connection.sql(f"FROM {path.stem}").to_arrow_table(), file)
+        except OSError as fault:
+            cause = "it is a file" if folder.is_file() else fault.strerror or fault
+            raise InputError(f"cannot export to the folder {folder}: {cause}") from fault
+    return paths
+
+
+def summarise(store: Store, video: Video) -> Summary:
+    fetch = _prefetched(_fetcher(store, store.catalog(), of_video(video.content_hash)))
+    counts = ", ".join(f"(SELECT count(*) FROM {view}) AS {view}" for view in VIEWS if view != "videos")
+    columns = "video_id, start_s, end_s, narrative, object_counts, relations, speech, screen_text"
+    with connect(fetch) as connection:
+        [row_counts] = connection.sql(f"SELECT {counts}").to_arrow_table().to_pylist()
+        memories = tuple(
+            Evidence(*row) for row in connection.sql(f"SELECT {columns} FROM memories").fetchall()
+        )
+    episodes = tuple(episode for episode in store.episodes(video.content_hash) if episode.parent_id is None)
+    return Summary(video, row_counts, episodes, memories)
+
+
+def _fetcher(store: Store, catalog: Catalog, where: Expr | None = None) -> Fetch:
+    """Every table is read against one catalog, so that a query sees one set of commits."""
+
+    def fetch(table: str) -> pa.Table:
+        schema = SOURCES[table]
+        if table == "videos":
+            videos = [
+                {**entry.to_row(), "video": place} for place, entry in enumerate(catalog.entries.values())
+            ]
+            return pa.Table.from_pylist(videos, schema)
+        rows = store.committed(table, schema.names[1:], where, catalog)
+        return rows.append_column("video", catalog.positions(rows)).select(schema.names).cast(schema)
+
+    return fetch
+
+
+def _prefetched(fetch: Fetch) -> Fetch:
+    # An error raised within a scan would come back as DuckDB's.
+    return {table: fetch(table) for table in SOURCES}.__getitem__
