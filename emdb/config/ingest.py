@@ -30,7 +30,6 @@ OCR_MIN_SCORE = 0.85  # real lines score above 0.9; railings and foliage mostly 
 OCR_MIN_LETTERS = 2  # lone characters are nearly always shapes
 OCR_SAME_BOX_LEVELS = 48  # a line none of whose pixels moved further is not read again
 
-SAMPLE_RATE_HZ = 16_000  # what Whisper and Silero VAD take
 PAUSE_SEARCH_S = 8  # past a chunk's end, where its sound is cut; people breathe more often
 PAUSE_S = 0.25  # longer than the stop inside a word
 VAD_THRESHOLD = 0.5  # Silero's own default

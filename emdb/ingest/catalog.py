@@ -16,6 +16,7 @@ from emdb.media.discover import content_hash
 from emdb.media.probe import probe
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.results import Ingested, Video
+from emdb.textfiles import printable_name
 
 if TYPE_CHECKING:
     from emdb.store.store import Store
@@ -55,17 +56,13 @@ class Catalog:
         if (record := self._by_path.get(path)) and _intact(record):
             return Entry(path, record)
         try:
-            path.encode()
             found = probe(file)
             stat = file.stat()  # before hashing, so that a file still being written is read again next time
             digest = content_hash(file)
-        except UnicodeEncodeError:
-            shown = path.encode(errors="replace").decode()
-            return Ingested(shown, "failed", error=f"{shown} has a name that is not UTF-8; rename it")
         except MediaError as error:
             return Ingested(path, "failed", error=str(error))
         except OSError as error:
-            return Ingested(path, "failed", error=f"{path} cannot be read: {error.strerror}")
+            return Ingested(path, "failed", error=f"{printable_name(file)} cannot be read: {error.strerror}")
         record = self._by_hash.get(digest)
         if record is None:
             video = Video(

@@ -25,6 +25,7 @@ from emdb.media.frames import FrameReader
 from emdb.media.subtitles import find_subtitles
 from emdb.schemas.results import Progress, Video
 from emdb.schemas.tables import SCHEMAS, STAGE_TABLES
+from emdb.textfiles import printable_name
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -80,7 +81,8 @@ def read_video(job: Job, models: Models) -> Iterator[Event]:
     except MediaError as error:
         yield End(str(error))
     except Exception as error:  # whatever one odd file sets off must not end a night's run
-        yield End(f"{job.video.path} could not be ingested ({error!r}); run ingest again to resume it")
+        name = printable_name(Path(job.video.path))
+        yield End(f"{name} could not be ingested ({error!r}); run ingest again to resume it")
     else:
         yield End()
 

@@ -9,6 +9,7 @@ from itertools import count
 import numpy as np
 
 from emdb.config import ingest as config
+from emdb.config.media import SPEECH_RATE_HZ
 from emdb.models.roles import Transcriber
 from emdb.schemas.footage import Cue, Floats
 
@@ -30,7 +31,7 @@ def spoken_chunks(blocks: Iterable[Floats], start_s: float, transcriber: Transcr
     A chunk runs from the first pause after its start to the first after its end. Both neighbours find
     that pause from the same few seconds, so no word is cut, lost or doubled, wherever a run resumes.
     """
-    rate = config.SAMPLE_RATE_HZ
+    rate = SPEECH_RATE_HZ
     length, search = config.CHUNK_S * rate, config.PAUSE_SEARCH_S * rate
     source = iter(blocks)
     sound = np.zeros(0, np.float32)
@@ -59,8 +60,8 @@ def _top_up(sound: Floats, source: Iterator[Floats], samples: int) -> Floats:
 
 def _pause(sound: Floats) -> int:
     """The middle of the quietest stretch; or the end, if the sound stops within the search."""
-    if len(sound) < config.PAUSE_SEARCH_S * config.SAMPLE_RATE_HZ:
+    if len(sound) < config.PAUSE_SEARCH_S * SPEECH_RATE_HZ:
         return len(sound)
-    width = int(config.PAUSE_S * config.SAMPLE_RATE_HZ)
+    width = int(config.PAUSE_S * SPEECH_RATE_HZ)
     energy = np.cumsum(np.square(sound, dtype=np.float64))
     return int(np.argmin(energy[width:] - energy[:-width])) + width // 2

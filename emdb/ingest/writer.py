@@ -59,5 +59,6 @@ class Writer:
         if self._entry.replaces:
             self._store.forget(self._entry.replaces)
         self._store.discard_uncommitted(self._hash)
-        record = self._entry.record
-        return replace(record, marks_s={**record.marks_s, **self._job.marks_s})
+        record = replace(self._entry.record, marks_s={**self._entry.record.marks_s, **self._job.marks_s})
+        self._store.put_record(record)
+        return record

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 
 from emdb.config import ingest as config
+from emdb.config.media import SPEECH_RATE_HZ
 from emdb.schemas.footage import Floats
 
 
@@ -28,5 +29,5 @@ class Vad:
             speech_pad_ms=config.VAD_PAD_MS,
         )
         return [
-            (span["start"] / config.SAMPLE_RATE_HZ, span["end"] / config.SAMPLE_RATE_HZ) for span in found
+            (span["start"] / SPEECH_RATE_HZ, span["end"] / SPEECH_RATE_HZ) for span in found
         ]

@@ -10,7 +10,7 @@ import torch
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from emdb.config import ingest as config
-from emdb.config.ingest import SAMPLE_RATE_HZ
+from emdb.config.media import SPEECH_RATE_HZ
 from emdb.models import hub, runtime
 from emdb.models.sentence_cues import Span, sentence_cues
 from emdb.models.vad import Vad
@@ -37,11 +37,11 @@ class Whisper:
         return sentence_cues([segment for batch in batches for segment in batch], voiced)
 
     def _decode(self, samples: Floats, windows: Sequence[Window]) -> list[Cue]:
-        sounds = [samples[int(w[0][0] * SAMPLE_RATE_HZ) : int(w[-1][1] * SAMPLE_RATE_HZ)] for w in windows]
+        sounds = [samples[int(w[0][0] * SPEECH_RATE_HZ) : int(w[-1][1] * SPEECH_RATE_HZ)] for w in windows]
         inputs = self._processor.feature_extractor(
-            sounds, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt", return_attention_mask=True
+            sounds, sampling_rate=SPEECH_RATE_HZ, return_tensors="pt", return_attention_mask=True
         ).to(runtime.device(), self._model.dtype)
-        lengths_s = np.array([len(sound) for sound in sounds]) / SAMPLE_RATE_HZ
+        lengths_s = np.array([len(sound) for sound in sounds]) / SPEECH_RATE_HZ
         most_tokens = self._model.config.max_target_positions - _PROMPT_TOKENS
         output = self._model.generate(
             **inputs,
