@@ -83,7 +83,9 @@ class Server:
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/') or '/v1'}"
 
     def __repr__(self) -> str:
-        return f"{self.model} at {self.address}"
+        # Memories are keyed by this, and a model that is shown fewer frames makes other memories.
+        cap = "" if self.max_images == models.SERVER_MAX_IMAGES else f" (max_images {self.max_images})"
+        return f"{self.model} at {self.address}{cap}"
 
 
 @dataclass(frozen=True)

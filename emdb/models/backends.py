@@ -31,7 +31,7 @@ def language_model(name: str, feature_cache: roles.FeatureCache | None) -> roles
 
 
 def _embedder(name: str) -> roles.Embedder:
-    is_open_clip = name.startswith(OPEN_CLIP_PREFIX) or not hub.settings(name).get("model_type")
+    is_open_clip = name.startswith(OPEN_CLIP_PREFIX) or any(hub.fetch(name).glob("open_clip_*model*"))
     return _adapter("openclip:OpenClipEmbedder" if is_open_clip else "embedder:TowerEmbedder")(name)
 
 

@@ -1,4 +1,4 @@
-"""Turns a detector's queries into detections."""
+"""What the detectors share: their input size, and turning queries into detections."""
 
 from __future__ import annotations
 
@@ -6,8 +6,19 @@ from collections.abc import Mapping, Sequence
 
 import torch
 
-from emdb.schemas.footage import Floats
+from emdb.config.models import DETECT_SIDE_PX
+from emdb.models import runtime
+from emdb.models.pixels import Size, fit
+from emdb.schemas.footage import Floats, Pixels
 from emdb.schemas.results import Detection
+
+
+def detector_size(image: Pixels) -> Size:
+    """The detectors' own rule, 800 px by at most 1333, scaled to the device."""
+    longest_px = runtime.for_device(DETECT_SIDE_PX)
+    by_shortest_px = round(longest_px * 800 / 1333 * max(image.shape[:2]) / min(image.shape[:2]))
+    # A thin strip is stretched: it would hold fewer places than the detector has queries.
+    return fit(image, min(longest_px, by_shortest_px), least_px=longest_px // 4)
 
 
 def candidates(scores: torch.Tensor, boxes: torch.Tensor) -> torch.Tensor:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForObjectDetection
 
-from emdb.config.models import DETECT_BATCH, DETECT_MIN_SCORE, DETECT_SIDE_PX
+from emdb.config.models import DETECT_BATCH, DETECT_MIN_SCORE
 from emdb.errors import ModelError
 from emdb.models import hub, runtime
-from emdb.models.boxes import candidates, detections
-from emdb.models.pixels import Preprocessor, fit, shape_of
+from emdb.models.boxes import candidates, detections, detector_size
+from emdb.models.pixels import Preprocessor, shape_of
 from emdb.schemas.footage import Pixels
 from emdb.schemas.results import Detection
 
@@ -29,7 +29,7 @@ class Detr:
         return [detections(rows, self._model.config.id2label, DETECT_MIN_SCORE) for rows in found]
 
     def _detect(self, images: Sequence[Pixels]) -> torch.Tensor:
-        size = fit(images[0], runtime.for_device(DETECT_SIDE_PX))
+        size = detector_size(images[0])
         output = self._model(pixel_values=self._preprocess(images, size, self._model.dtype))
         scores = output.logits.float().softmax(-1)[..., :-1]  # the last class is "no object"
         return candidates(scores, output.pred_boxes)

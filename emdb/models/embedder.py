@@ -34,7 +34,7 @@ class TowerEmbedder:
     def __init__(self, name: str) -> None:
         config = hub.settings(name)
         self._name = name
-        self._kind = config.get("model_type")
+        self._kind = config.get("model_type", "")
         if self._kind not in _TOWERS:
             raise ModelError(f"{name} cannot be the embedder. Choose a SigLIP, CLIP or open_clip model.")
         # CLIP's towers keep a default width that the whole model's setting overrides.
@@ -51,7 +51,7 @@ class TowerEmbedder:
         def embed(batch: Sequence[Pixels]) -> torch.Tensor:
             size = cover(batch[0], side) if self._kind == "clip" else (side, side)
             output = tower(pixel_values=self._preprocess(batch, size, tower.dtype, crop=(side, side)))
-            return runtime.unit(output[_TOWERS[str(self._kind)]["image"][1]])
+            return runtime.unit(output[_TOWERS[self._kind]["image"][1]])
 
         return runtime.to_rows(self._image_batches.map(embed, images, shape_of))
 
@@ -61,7 +61,7 @@ class TowerEmbedder:
         def embed(batch: Sequence[str]) -> torch.Tensor:
             # SigLIP was trained on lower case, padded to full length, with no mask.
             output = tower(input_ids=tokens([text.lower() for text in batch])["input_ids"])
-            return runtime.unit(output[_TOWERS[str(self._kind)]["text"][1]])
+            return runtime.unit(output[_TOWERS[self._kind]["text"][1]])
 
         return runtime.to_rows(self._text_batches.map(embed, texts))
 
@@ -82,6 +82,20 @@ class TowerEmbedder:
         if side not in self._towers:
             with hub.loading(self._name):
                 if side not in self._towers:
-                    tower_class = getattr(transformers, _TOWERS[str(self._kind)][side][0])
-                    self._towers[side] = hub.load(tower_class, self._name, **self._overrides)
+                    tower_class = getattr(transformers, _TOWERS[self._kind][side][0])
+                    load = _load_with_mapped_words if side == "text" else hub.load
+                    self._towers[side] = load(tower_class, self._name, **self._overrides)
         return self._towers[side]
+
+
+def _load_with_mapped_words(tower_class: Any, name: str, **overrides: Any) -> Any:
+    """The table of words is most of SigLIP2. Left in float32 it stays on disk, and only used rows are read."""
+    if runtime.device().type != "cpu":
+        return hub.load(tower_class, name, **overrides)
+    tower = hub.load(tower_class, name, dtype=torch.float32, **overrides)
+    words = tower.get_input_embeddings()
+    for weights in tower.parameters():
+        if weights is not words.weight:
+            weights.data = weights.data.to(runtime.dtype())
+    words.register_forward_hook(lambda _module, _ids, rows: rows.to(runtime.dtype()))
+    return tower

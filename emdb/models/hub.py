@@ -79,7 +79,7 @@ def load(auto_class: Any, name: str, **kwargs: Any) -> Any:
         kwargs["device_map"] = runtime.device()
     with loading(name):
         model, report = auto_class.from_pretrained(
-            folder, output_loading_info=True, **{"dtype": runtime.dtype(), **kwargs}
+            folder, output_loading_info=True, trust_remote_code=False, **{"dtype": runtime.dtype(), **kwargs}
         )
     # transformers fills in missing weights at random, and its warning is silenced here.
     if missing := sorted(report["missing_keys"]):
@@ -116,8 +116,7 @@ def identity(name: str) -> str:
 def _needed_files(files: list[str]) -> list[str]:
     """The settings and one copy of the weights; repositories often hold several formats."""
     top = [file for file in files if "/" not in file or file.startswith("1_Pooling/")]
-    prefixes = ("model", "pytorch_model")
-    for prefix in (prefixes, "open_clip_"):
+    for prefix in ("open_clip_", ("model", "pytorch_model")):  # a repository with both is open_clip's
         for suffix in _WEIGHTS_SUFFIXES:
             found = [file for file in top if file.startswith(prefix) and file.endswith(suffix)]
             if weights := [file for file in found if file.count(".") == 1]:  # not model.fp32.safetensors

@@ -104,7 +104,10 @@ class Models:
 
     @property
     def narrator(self) -> roles.LanguageModel:
-        return self._model("narrator")
+        narrator = self._model("narrator")
+        if not getattr(narrator, "sees_pictures", True):
+            raise ModelError(f"{self.chosen('narrator')} is shown no pictures, so it cannot be the narrator.")
+        return narrator
 
     @property
     def reasoner(self) -> roles.LanguageModel:

@@ -1,0 +1,81 @@
+"""Reports on the hardware and the models, without downloading or loading any."""
+
+from __future__ import annotations
+
+import os
+import platform
+from pathlib import Path
+
+from emdb.config.profiles import ROLES, Choices, Server
+from emdb.errors import ModelError
+from emdb.models import backends, hub, runtime
+from emdb.models.registry import Models
+from emdb.schemas.results import Check
+
+
+def check_models(choices: Choices) -> list[Check]:
+    models = Models(choices)
+    chosen = {role: models.chosen(role) for role in ROLES}
+    states = {model: _state(model) for model in set(chosen.values())}
+    roles = [Check(role, *states[model]) for role, model in chosen.items()]
+    return [_hardware(), _profile(models, choices), *roles]
+
+
+def _hardware() -> Check:
+    card = runtime.gpu()
+    gpu = f"{card[0]} with {card[1]:.0f} GB" if card else "no CUDA GPU"
+    precision = str(runtime.dtype()).removeprefix("torch.")
+    return Check(
+        "hardware", True, f"{os.cpu_count()} {platform.machine()} cores, {gpu}; computing in {precision}"
+    )
+
+
+def _profile(models: Models, choices: Choices) -> Check:
+    if problem := models.shortfall():
+        return Check("profile", False, problem)
+    how = "as chosen" if choices.profile else "picked for this hardware"
+    slow = "; it will be very slow without a GPU" if models.profile != "cpu" and not runtime.gpu() else ""
+    return Check("profile", True, f"{models.profile}, {how}{slow}")
+
+
+def _state(model: str | Server) -> tuple[bool, str]:
+    try:
+        return _served(model) if isinstance(model, Server) else _local(model)
+    except ModelError as error:
+        return False, str(error)
+
+
+def _local(name: str) -> tuple[bool, str]:
+    if not name:
+        return True, "none in this profile"
+    if name in backends.BUILT_IN:
+        return True, f"{name}, built in"
+    if Path(name).is_absolute():
+        return True, f"{hub.fetch(name)}, a folder"
+    return True, f"{name}, {'downloaded' if _is_downloaded(name) else 'not downloaded; fetched on first use'}"
+
+
+def _is_downloaded(name: str) -> bool:
+    if name in backends.RAFT_NAMES:
+        from emdb.models.raft import is_downloaded
+
+        return is_downloaded(name)
+    if name.startswith(backends.OPEN_CLIP_PREFIX):
+        from emdb.models.openclip import repository
+
+        name = repository(name)
+    return hub.downloaded(name) is not None
+
+
+def _served(server: Server) -> tuple[bool, str]:
+    from emdb.models.server_client import Client
+
+    client = Client(server)
+    names = client.model_names()
+    if {server.model, f"{server.model}:latest"} & set(names):  # Ollama lists a name with its tag
+        return True, f"{server}, which answers"
+    offered = client.quote(", ".join(names)) or "none"
+    return (
+        False,
+        f"The server at {server.address} answers but does not list {server.model}. It has: {offered}.",
+    )

@@ -1,0 +1,54 @@
+"""Optical flow by torchvision's RAFT."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import torch
+from torchvision.models import get_model, get_model_weights
+
+from emdb.config.models import FLOW_BATCH, RAFT_SIZE_PX
+from emdb.models import hub, runtime
+from emdb.models.pixels import Preprocessor
+from emdb.schemas.footage import Floats, Pixels
+
+Pair = tuple[Pixels, Pixels]
+
+
+def is_downloaded(name: str) -> bool:
+    file = get_model_weights(name).DEFAULT.url.rpartition("/")[2]
+    return Path(torch.hub.get_dir(), "checkpoints", file).exists()
+
+
+class RaftFlow:
+    def __init__(self, model: torch.nn.Module) -> None:
+        self._model = model.to(runtime.device()).eval()
+        self._preprocess = Preprocessor(mean=[0.5] * 3, std=[0.5] * 3)
+        self._batches = runtime.Batcher(FLOW_BATCH)
+        self._lock = threading.Lock()  # the model keeps a pair's correlations in itself
+
+    @classmethod
+    def pretrained(cls, name: str) -> RaftFlow:
+        weights = get_model_weights(name).DEFAULT
+        if not is_downloaded(name):
+            hub.announce_download(name, weights.meta["_file_size"] * 2**20)
+        with redirect_stdout(sys.stderr):  # torch.hub reports on stdout, which is for results
+            return cls(get_model(name, weights=weights))
+
+    def measure(self, pairs: Sequence[Pair]) -> Floats:
+        motions = self._batches.map(self._measure, pairs, lambda pair: (pair[0].shape, pair[1].shape))
+        return runtime.to_rows(motions).reshape(-1)
+
+    def _measure(self, pairs: Sequence[Pair]) -> torch.Tensor:
+        before, after = (
+            self._preprocess(side, RAFT_SIZE_PX, torch.float32) for side in zip(*pairs, strict=True)
+        )
+        with self._lock, runtime.mixed_precision():
+            flow = self._model(before, after)[-1].float()
+        height, width = RAFT_SIZE_PX
+        aspect = pairs[0][0].shape[0] / pairs[0][0].shape[1]
+        return torch.hypot(flow[:, 0] / width, flow[:, 1] / height * aspect).mean((1, 2))
