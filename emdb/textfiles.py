@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from emdb.errors import InputError
+
+_ASCII_LOOKALIKES = ("utf-7", "hz")  # nobody saves in these, and plain text can pass for them
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -17,10 +19,14 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{name} cannot be read: {error.strerror}; check the path") from error
     if len(saved) > max_bytes:
         raise InputError(f"{name} is larger than the limit of {max_bytes:,} bytes; split it")
-    text = charset_normalizer.from_bytes(saved).best()
-    if text is None:
-        raise InputError(f"{name} is not a text file; save it as UTF-8 text")
-    return str(text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    found = chardet.detect(
+        saved, max_bytes=max_bytes, prefer_superset=True, exclude_encodings=_ASCII_LOOKALIKES
+    )
+    try:
+        text = saved.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not a text file; save it as UTF-8 text") from error
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def printable_name(path: Path) -> str:

@@ -21,7 +21,7 @@ from emdb.media.files import refusal
 from emdb.media.images import fit
 from emdb.media.source import ROUNDING_S, Source, held, open_source, read_opening
 from emdb.textfiles import printable_name
-from emdb.timecodes import format_span, format_time
+from emdb.timecodes import format_time
 
 _TICKS_HZ = 90_000  # divides into every usual frame rate
 _BT709_MATRIX = 1
@@ -122,7 +122,7 @@ def _frames(
             return
     if at_s == start_s:
         raise InputError(
-            f"{format_time(start_s)} is past the end of the video, which runs {format_span(0, max(0, until_s))}"
+            f"{format_time(start_s)} is not inside the video, which ends at {format_time(until_s)}"
         )
 
 

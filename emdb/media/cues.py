@@ -1,12 +1,11 @@
-"""Subtitle text made into plain cues, each line said once."""
+"""Subtitle text made into plain cues, each line said once.
+
+Parsed here because pysubs2 ignores SubStation's Format line and reads WebVTT's notes and cue names as speech.
+"""
 
 import html
-import io
 import re
-import warnings
 from collections.abc import Iterable
-
-import pysubs2
 
 from emdb.config.media import ROLLING_GAP_S
 from emdb.schemas.footage import Cue
@@ -23,6 +22,7 @@ _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,9}))?"
 _TIMING = re.compile(rf"[ \t\ufeff]*{_TIME}[ \t]*(?:-{{1,3}}|[\u2013\u2014])[ \t]?>[ \t]*{_TIME}")
 _VTT_ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _SUBSTATION = re.compile(r"^[ \t]*\[(?:Script Info|Events)\]", re.IGNORECASE | re.MULTILINE)
+_USUAL_FIELDS = ("layer", "start", "end", "style", "name", "left", "right", "vertical", "effect", "text")
 _OVERRIDE = re.compile(r"\{([^{}]*)\}")
 _DRAWING = re.compile(r"\\p(\d)")
 _INVISIBLE = dict.fromkeys([0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF, 0])
@@ -71,15 +71,24 @@ def _carried_over(above: list[str], lines: list[str]) -> int:
 
 
 def _substation_cues(text: str) -> list[Cue]:
-    with warnings.catch_warnings(action="ignore"):
-        # Styles say nothing of the words, and a malformed one would fail the whole file.
-        dialogue = "\n".join(line for line in text.split("\n") if line.lstrip().startswith("Dialogue:"))
-        events = pysubs2.SSAFile.from_file(io.StringIO(dialogue), format_="ass")
-    return [Cue(event.start / 1000, event.end / 1000, plain_dialogue(event.text)) for event in events]
+    cues = []
+    fields = list(_USUAL_FIELDS)
+    for number, line in enumerate(text.split("\n"), 1):
+        kind, _, rest = line.strip().partition(":")
+        if kind.lower() == "format":
+            named = [field.strip().lower() for field in rest.split(",")]
+            fields = named if {"start", "end", "text"} <= set(named) else fields  # styles have a format too
+        elif kind.lower() == "dialogue":
+            event = dict(zip(fields, rest.split(",", len(fields) - 1), strict=False))
+            timing = _TIMING.match(f"{event.get('start')} --> {event.get('end')}")
+            if not timing or "text" not in event:
+                raise ValueError(f"line {number} does not match the Format line of its events")
+            cues.append(_timed(timing, plain_dialogue(event["text"])))
+    return cues
 
 
 def _block_cues(text: str) -> list[Cue]:
-    """SubRip and WebVTT. pysubs2 would take WebVTT's notes, cue names and word timings for cues' text."""
+    """SubRip and WebVTT. A cue runs to the next timing, as blank lines are often missing or doubled."""
     webvtt = text.lstrip().startswith("WEBVTT")
     blocks: list[tuple[re.Match[str], list[str]]] = []
     body: list[str] = []
@@ -96,10 +105,7 @@ def _block_cues(text: str) -> list[Cue]:
             body.append(line)
     if not blocks and not webvtt and text.strip():
         raise ValueError("no line is a timing like 00:01:02,500 --> 00:01:04,000")
-    return [
-        Cue(_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), _plain_markup("\n".join(lines)))
-        for timing, lines in blocks
-    ]
+    return [_timed(timing, _plain_markup("\n".join(lines))) for timing, lines in blocks]
 
 
 def _drop_label(body: list[str], webvtt: bool) -> None:
@@ -110,6 +116,10 @@ def _drop_label(body: list[str], webvtt: bool) -> None:
     named = webvtt and len(body) > 1 and not body[-2].strip()
     if numbered or named:
         body.pop()
+
+
+def _timed(timing: re.Match[str], text: str) -> Cue:
+    return Cue(_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), text)
 
 
 def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:

@@ -10,18 +10,22 @@ from emdb.media.clock import Clock
 from emdb.media.container import is_format
 from emdb.timecodes import format_time
 
+_AVI_UNKNOWN_FRAMES = 2**30  # what an AVI written to a pipe states
 _MATROSKA_FRAMING_BYTES = 256  # more than the headers between two blocks take
 _MATROSKA_STEP_S = 0.15  # more than the time between two blocks, short of a held picture
 
 
 def stated_length_s(container: InputContainer, video: av.VideoStream) -> float | None:
-    """The picture's length by the header, or else the whole file's."""
+    """The picture's length by the header, or else the whole file's. FFmpeg's guesses are left out."""
     tick_s = float(video.time_base or 0)
-    if is_format(container, "avi") and video.frames:  # FFmpeg scales a cut AVI's duration down to fit
-        return video.frames * tick_s
-    if video.duration and not is_format(container, "matroska", "asf"):
+    if is_format(container, "avi") and 0 < video.frames < _AVI_UNKNOWN_FRAMES:
+        return video.frames * tick_s  # FFmpeg scales a cut AVI's duration down to fit
+    if is_format(container, "mov", "mxf") and video.duration:
         return video.duration * tick_s
-    return container.duration / av.time_base if container.duration else None
+    if is_format(container, "matroska", "flv", "asf") and container.duration:
+        start = container.start_time or 0  # most muxers state the end, not the length
+        return (container.duration - (start if 0 < start < container.duration else 0)) / av.time_base
+    return None
 
 
 class Damage:
@@ -31,7 +35,7 @@ class Damage:
         self.first_s = math.inf  # when the first picture is shown
         self._container, self._video, self._clock = container, video, clock
         self._skips_silently = is_format(container, "matroska")
-        self._faults_s: list[float] = []
+        self._faults_s: set[float] = set()
         self._picture_s = -math.inf
         self._packets_end_s = 0.0
         self._last_byte = math.inf
@@ -48,9 +52,9 @@ class Damage:
             for fault_s in self._faults_s
         )
 
-    def note(self) -> None:
-        if not self._faults_s or self._faults_s[-1] != self._picture_s:
-            self._faults_s.append(self._picture_s)
+    def note(self, time_s: float | None = None) -> None:
+        """A fault at the given time, or else at the last picture."""
+        self._faults_s.add(self._picture_s if time_s is None else time_s)
 
     def saw_picture(self, time_s: float, corrupt: bool) -> None:
         self.first_s, self._picture_s = min(self.first_s, time_s), time_s
@@ -59,7 +63,7 @@ class Damage:
 
     def inspect(self, packet: av.Packet) -> None:
         if packet.is_corrupt:
-            self.note()
+            self.note(self._clock.now_s)
         if packet.pts is not None:
             end_s = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
             self._packets_end_s = max(self._packets_end_s, end_s)
@@ -75,16 +79,27 @@ class Damage:
 
     def warning(self, duration_s: float) -> str | None:
         """One line for the user, once the whole file has been read."""
-        faults = []
         stated_s = stated_length_s(self._container, self._video)
-        if self._clock.seams_s and not self._clock.may_restart:
-            faults.append("its timestamps jump, so later times may differ from a player's")
-        elif stated_s and not self._clock.may_restart:
-            # Only MP4 and AVI state the picture's own length; elsewhere sound or subtitles may outlast it.
-            own = is_format(self._container, "mov", "avi")
-            read_s = duration_s if own else max(duration_s, self._packets_end_s)
-            if stated_s - read_s > MAX_SHORTFALL_S:
-                faults.append(f"cut off at {format_time(duration_s)} of {format_time(stated_s)}")
-        if self.found and not faults:
-            faults.append("damaged in places")
-        return f"{faults[0]}; kept all that could be read" if faults else None
+        if stated_s and self._is_cut_off(duration_s, stated_s):
+            fault = f"cut off at {format_time(duration_s)} of {format_time(stated_s)}"
+        elif self.found:
+            fault = "damaged in places"
+        elif self._clock.seams_s and not self._clock.may_restart:
+            fault = f"timestamps jump at {format_time(max(0, self._clock.seams_s[0] - self.first_s))}"
+            return f"{fault}; the gap was closed, so later times may differ from a player's"
+        else:
+            return None
+        return f"{fault}; kept all that could be read"
+
+    def _is_cut_off(self, duration_s: float, stated_s: float) -> bool:
+        container, video = self._container, self._video
+        if is_format(container, "mov") and video.frames:  # a full index, which is exact where lengths are not
+            last = video.index_entries[len(video.index_entries) - 1]
+            return last.pos + last.size > (container.size or math.inf)
+        if self._clock.seams_s:
+            return False
+        if not is_format(container, "mov", "avi", "mxf"):  # sound or subtitles may outlast the picture
+            duration_s = max(
+                duration_s, self._packets_end_s - max(0, container.start_time or 0) / av.time_base
+            )
+        return stated_s - duration_s > MAX_SHORTFALL_S + 1 / (video.guessed_rate or math.inf)

@@ -39,7 +39,7 @@ class FrameReader:
             packets = source.packets(source.video) if opening.interlaced else _sparingly(source)
             for shown, until_s in held(source.pictures(packets)):
                 source.check_length(until_s)
-                self.duration_s = round(until_s, 3)
+                self.duration_s = max(self.duration_s, round(until_s, 3))
                 seconds = range(second, max(1, _next_second(until_s)))
                 if seconds:
                     try:

@@ -19,7 +19,7 @@ def probe(path: Path) -> Probe:
     """Raises MediaError for anything that is not a video with a picture to show."""
     opening = read_opening(path)
     with open_source(path, opening) as source:
-        stated_s = None if source.clock.may_restart else stated_length_s(source.container, source.video)
+        stated_s = stated_length_s(source.container, source.video)
         return Probe(
             stated_s or _length_by_packets_s(source), *opening.display.size, source.audio is not None
         )

@@ -92,6 +92,8 @@ class Source:
         tick_s = float(self.video.time_base or 0)
         end_s = 0.0
         for packet in itertools.chain(packets, [None]):
+            if packet is not None and packet.is_corrupt and not self.clock.may_restart:
+                continue  # a cut file's last; failing on it would lose the pictures still in other threads
             try:
                 frames = self.video.codec_context.decode(packet)
             except av.FFmpegError:
@@ -110,7 +112,10 @@ class Source:
         if time_s <= 0 or not is_format(self.container, "mov", "matroska"):
             return
         tick_s = float(self.video.time_base or 1)
-        self.container.seek(math.floor((self.origin_s + time_s) / tick_s), stream=self.video)
+        try:
+            self.container.seek(math.floor((self.origin_s + time_s) / tick_s), stream=self.video)
+        except av.FFmpegError:
+            return  # reading on from the start is slower, but as good
         stamps = [entry.timestamp for entry in self.video.index_entries]
         if any(not 0 <= (b - a) * tick_s <= MAX_HOLD_S for a, b in itertools.pairwise(stamps)):
             self.container.seek(stamps[0], stream=self.video)
@@ -128,8 +133,7 @@ class Opening:
 def read_opening(path: Path) -> Opening:
     with open_container(path) as container:
         source = Source(container, path)
-        if not source.clock.may_restart:
-            source.check_length(stated_length_s(container, source.video) or 0.0)
+        source.check_length(stated_length_s(container, source.video) or 0.0)
         pictures = source.pictures(source.packets(source.video), threads=False)
         first = next(pictures, None)
         if first is None:
