@@ -1,0 +1,143 @@
+import io
+import json
+import os
+import tempfile
+
+import av
+import numpy as np
+from PIL import Image
+
+from emdb.config import limits
+from emdb.config.serve import WEB_SQL_ROWS
+from emdb.serialise import plain
+from tests.fakes import colour_of
+
+RED = {"video": "colours", "question": "What happens in the red scene?"}
+
+
+def test_reads_agree_with_python(subtitled, api):
+    assert api.get("/videos").json() == plain(subtitled.videos())
+    found = api.post("/search", json={"text": "blue", "video": "col", "k": 2}).json()
+    assert found == plain(subtitled.search("blue", video="colours", k=2))
+
+    frame = api.get("/videos/colours/frame", params={"time_s": "0:08"})
+    assert colour_of(np.asarray(Image.open(io.BytesIO(frame.content)))) == "green"
+    seen_s = subtitled.sql("SELECT min(time_s) AS t FROM detections")["t"][0].as_py()
+    detections = api.get("/videos/colours/detections", params={"time_s": seen_s}).json()
+    assert [detection["label"] for detection in detections] == ["square"]
+
+    timeline = api.get("/videos/colours/timeline").json()
+    cuts = sorted(timeline["change"], key=lambda point: -point["change_score"])[:2]
+    assert {cut["time_s"] for cut in cuts} == {6, 12}
+    assert [episode["start_s"] for episode in timeline["episodes"] if not episode["depth"]] == [0, 6, 12]
+    assert timeline["speech"] == [{"start_s": 7, "end_s": 9, "text": "the kettle & x < y boils"}]
+
+
+def test_a_long_timeline_is_thinned_and_keeps_its_cuts(ingested, api, monkeypatch):
+    whole = api.get("/videos/colours/timeline").json()["change"]
+    monkeypatch.setattr("emdb.serve.timeline.TIMELINE_POINTS", 4)
+    thinned = api.get("/videos/colours/timeline").json()["change"]
+    assert len(thinned) == 4
+    assert max(point["change_score"] for point in thinned) == max(point["change_score"] for point in whole)
+
+
+def test_ask_takes_options_and_a_window(ingested, api):
+    question = {"question": "Which colour is shown?", "options": ["red", "blue"], "start_s": "0:13"}
+    answer = api.post("/ask", json=question).json()
+    assert answer["choice"] == "B"
+    assert answer["evidence"][0]["video_id"] == "colours"
+    assert answer["evidence"][0]["end_s"] > 13
+
+
+def test_an_answer_streams_and_blocks_nothing(ingested, api, held_answer):
+    with api.stream("POST", "/ask", json={**RED, "stream": True}) as response:
+        lines = map(json.loads, response.iter_lines())
+        assert next(lines)["step"]["name"] == "plan"
+        assert next(event for event in lines if "text" in event) == {"text": "Well, "}
+
+        assert api.post("/search", json={"text": "blue"}).json()[0]["time_s"] >= 12
+        assert api.get("/videos/colours/source", headers={"Range": "bytes=0-9"}).status_code == 206
+        assert not held_answer.ended.is_set()
+
+        held_answer.release.set()
+        *words, last = lines
+    assert "red" in "".join(event.get("text", "") for event in words)
+    assert "red" in last["answer"]["answer"]
+    assert api.get("/videos/colours/timeline").json()["memories"]
+
+
+def test_hanging_up_stops_the_answer(ingested, api, held_answer):
+    with api.stream("POST", "/ask", json={**RED, "stream": True}) as response:
+        next(line for line in response.iter_lines() if "text" in json.loads(line))
+    for _ in range(5):  # round trips, by which the server has seen the connection close
+        api.get("/videos")
+    held_answer.release.set()
+    held_answer.ended.wait()
+    assert not held_answer.completed
+
+
+def test_sql_is_bounded_and_read_only(api, video):
+    result = api.post("/sql", json={"query": "SELECT range AS n, 'nan'::DOUBLE AS n FROM range(5000)"}).json()
+    assert (result["columns"], result["row_count"]) == (["n", "n_1"], 5000)
+    assert len(result["rows"]) == WEB_SQL_ROWS
+    assert result["rows"][1] == {"n": 1, "n_1": None}
+    for query in ("DROP VIEW videos", "SELECT 1; SELECT 2", f"SELECT * FROM read_blob('{video}')"):
+        assert api.post("/sql", json={"query": query}).status_code == 400
+
+
+def test_the_source_is_served_in_ranges_while_it_is_the_ingested_file(ingested, api, video):
+    content = video.read_bytes()
+    part = api.get("/videos/colours/source", headers={"Range": "bytes=10-19"})
+    assert (part.status_code, part.content) == (206, content[10:20])
+    assert part.headers["content-range"] == f"bytes 10-19/{len(content)}"
+
+    os.utime(video, (1, 1))
+    assert api.get("/videos/colours/source").content == content
+    video.write_bytes(b"x" * len(content))
+    assert "has changed" in api.get("/videos/colours/source").json()["error"]
+    video.unlink()
+    gone = api.get("/videos/colours/source")
+    assert gone.status_code == 404
+    assert "is gone" in gone.json()["error"]
+    assert api.get("/videos/colours/frame", params={"time_s": 3}).status_code == 200
+
+
+def test_a_video_named_like_a_page_is_served_as_video(db, api, video):
+    db.ingest(video.rename(video.with_suffix(".html")), only="frames")
+    assert api.get("/videos/colours/source").headers["content-type"] == "video/mp4"
+
+
+def test_a_clip_downloads_and_leaves_no_file(ingested, api, tmp_path, monkeypatch):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    clip = api.get("/videos/colours/clip", params={"start_s": 6, "end_s": "0:08"})
+    assert 'filename="colours-6-8.mp4"' in clip.headers["content-disposition"]
+    with av.open(io.BytesIO(clip.content)) as container:
+        colours = [colour_of(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+    assert colours == ["green"] * 10
+
+    assert api.get("/videos/colours/clip", params={"start_s": 8, "end_s": 6}).status_code == 400
+    monkeypatch.setattr(limits, "MAX_WEB_CLIP_S", 5)
+    assert "emdb clip" in api.get("/videos/colours/clip", params={"start_s": 0, "end_s": 9}).json()["error"]
+    assert not list(scratch.iterdir())
+
+
+def test_bad_requests_get_one_line(ingested, api):
+    as_json = {"Content-Type": "application/json"}
+    cases = [
+        (api.get("/videos/nothing/timeline"), 404, "no video 'nothing'"),
+        (api.get("/videos/colours/frame", params={"time_s": 99}), 404, "no stored frame"),
+        (api.get("/videos/colours/frame", params={"time_s": "soon"}), 400, "time_s: 'soon' is not a time"),
+        (api.post("/ask", json={}), 400, "question"),
+        (api.post("/ask", json={**RED, "end_s": -1}), 400, "end_s"),
+        (api.post("/ask", json={**RED, "preset": "best"}), 400, "best"),
+        (api.post("/search", json={"text": "red", "limit": 3}), 400, "limit"),
+        (api.post("/search", content=b"{", headers=as_json), 400, "JSON"),
+        (api.get("/nothing"), 404, "Not Found"),
+    ]
+    for response, status, cause in cases:
+        assert response.status_code == status
+        assert cause in response.json()["error"]
+    streamed = api.post("/ask", json={**RED, "video": "nothing", "stream": True})
+    assert "no video 'nothing'" in streamed.json()["error"]

@@ -1,0 +1,77 @@
+import base64
+import io
+import json
+import sys
+from pathlib import Path
+
+import anyio
+import numpy as np
+from mcp import Client, StdioServerParameters
+from PIL import Image
+
+from emdb.config.serve import MCP_RESULT_CHARS, MCP_ROWS
+from emdb.serve.mcp_server import create_server
+from tests.fakes import colour_of
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return json.loads(result.content[0].text)
+
+
+def test_the_sdk_client_calls_each_tool_over_stdio(ingested):
+    command = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "tests.fake_cli", "mcp", "--db", str(ingested.path)],
+        cwd=Path(__file__).parents[2],
+    )
+    steps = []
+
+    async def note_step(progress, total, message):
+        steps.append(message)
+
+    async def session():
+        async with Client(command) as client:
+            tools = (await client.list_tools()).tools
+            assert {tool.name for tool in tools} == {"videos", "search", "ask", "sql", "frames"}
+
+            assert [video["video_id"] for video in await call(client, "videos")] == ["colours"]
+            (moment,) = await call(client, "search", text="blue", k=1)
+            assert moment["time_s"] >= 12
+            assert await call(client, "sql", query="SELECT count(*) AS n FROM frames") == [{"n": 18}]
+
+            question = {"question": "Which colour is shown?", "options": ["blue", "red"], "end_s": "0:05"}
+            answer = await client.call_tool("ask", question, progress_callback=note_step)
+            assert json.loads(answer.content[0].text)["choice"] == "B"
+            assert "plan" in steps
+
+            looked = await client.call_tool("frames", {"video": "colours", "start_s": 8, "end_s": 8})
+            label, image = looked.content
+            assert 6 <= json.loads(label.text)["time_s"] <= 8
+            assert colour_of(np.asarray(Image.open(io.BytesIO(base64.b64decode(image.data))))) == "green"
+
+    anyio.run(session)
+
+
+def test_failures_are_tool_errors_and_results_are_bounded(ingested):
+    async def session():
+        async with Client(create_server(ingested)) as client:
+            for tool, arguments, cause in [
+                ("search", {"text": "red", "video": "nothing"}, "no video 'nothing'"),
+                ("ask", {"question": "What?", "start_s": "soon"}, "is not a time"),
+                ("sql", {"query": "DROP VIEW videos"}, "SELECT"),
+                ("frames", {"video": "colours", "start_s": 99}, "no stored frame"),
+                ("frames", {"video": "colours", "limit": 99}, "limit"),
+            ]:
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error
+                assert cause in result.content[0].text
+
+            rows, note = (await client.call_tool("sql", {"query": "FROM range(9999)"})).content
+            assert len(json.loads(rows.text)) == MCP_ROWS
+            assert "of 9999 rows" in note.text
+            wide = f"SELECT repeat('x', {MCP_RESULT_CHARS // 3}) AS x FROM range(9)"
+            assert len(await call(client, "sql", query=wide)) == 2
+
+    anyio.run(session)

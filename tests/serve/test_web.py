@@ -1,0 +1,82 @@
+"""The server itself: whom it answers, and how it starts and stops."""
+
+import re
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from emdb.config import limits
+from emdb.errors import InputError
+from emdb.serve.web import serve
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_other_sites_are_refused(api, url):
+    foreign = [
+        {"Host": "site.test"},
+        {"Host": "localhost.site.test"},
+        {"Origin": "http://site.test"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"},
+    ]
+    for headers in foreign:
+        assert api.get("/videos", headers=headers).status_code == 403, headers
+        assert api.post("/ingest", json={"path": "none"}, headers=headers).status_code == 403, headers
+    assert api.get("/ingest").json()["jobs"] == []
+
+    for headers in ({"Origin": url, "Sec-Fetch-Site": "same-origin"}, {"Host": "localhost:9000"}):
+        assert api.get("/videos", headers=headers).json() == []
+    linked = api.get(f"{url}/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"})
+    assert linked.status_code == 200
+    assert "default-src 'self'" in linked.headers["content-security-policy"]
+
+
+def test_no_other_file_is_served(api, url, video):
+    assert api.get(f"{url}/static/js/main.js").status_code == 200
+    for path in ("/static/..%2Fweb.py", f"/api/videos/{str(video).replace('/', '%2F')}/source", "/docs"):
+        assert api.get(url + path).status_code == 404
+
+
+def test_a_body_must_declare_a_size_within_the_limit(api, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_REQUEST_BYTES", 10)
+    assert api.post("/sql", json={"query": "SELECT 1"}).status_code == 413
+    assert api.post("/sql", content=iter([b"{}"])).status_code == 411
+
+
+def test_every_route_is_documented(api):
+    paths = api.get("/openapi.json").json()["paths"]
+    routes = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    manual = (ROOT / "docs/serve.md").read_text("utf-8")
+    assert routes == set(re.findall(r"^\| `([A-Z]+ /api/\S+)`", manual, re.MULTILINE))
+
+
+def test_a_port_in_use_is_named(db):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(InputError, match=rf"port {port}: address already in use.*--port"):
+            serve(db, port)
+
+
+def test_the_command_prints_its_address_and_stops_at_ctrl_c():
+    command = [sys.executable, "-m", "tests.fake_cli", "serve", "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=ROOT, text=True, **pipes) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:")
+            assert "<title>emdb</title>" in httpx.get(address, timeout=120, trust_env=False).text
+            process.send_signal(signal.SIGINT)
+            _, errors = process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert process.returncode == 0
+    assert "Traceback" not in errors
