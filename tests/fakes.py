@@ -62,7 +62,8 @@ class Fake:
 
 
 class FakeEmbedder(Fake):
-    logit_scale = 100.0
+    logit_scale = 20.0
+    logit_bias = -14.0
 
     def embed_images(self, images):
         return _unit([_colour_vector([colour_of(image)]) for image in self._count(images)])

@@ -18,6 +18,8 @@ EDGE_S = 10.0  # "at the start", "at the end", "right after": how much that cove
 DETECTION_SCORE = 0.8  # weaker boxes make counts flicker
 RELATED_OBJECTS = 3  # pairs grow as the square, so only the most prominent objects are related
 COUNT_FRAMES = 36  # most frames searched for things that come and go
+COUNT_FRAMES_AT_ONCE = 5  # frames whose median is the count of things seen together
+VIDEOS_SEARCHED = 4  # of the library, for one question
 VIDEOS_CACHED = 8  # timelines kept in memory
 
 # Retrieval and search. Scores are log-odds, so that pictures and words compare.
@@ -27,6 +29,29 @@ SAME_SCENE_SIMILARITY = 0.8  # cosine of two frames from one scene
 SEARCH_GAP_S = 3.0  # hits closer than this are one moment
 SEARCH_FRAMES_EACH = 20  # frames fetched for each result wanted, since neighbours merge
 SPEECH_CONTEXT_S = 4.0  # the words around a hit that go with it
+WORDS_LEAN = 3.0  # toward words when the question asks what is said or written, else toward pictures
+MEMORY_HANDICAP = 5.0
+IMAGE_SCALE = 40.0  # log-odds for each unit of cosine between two pictures
+IMAGE_WORDS_WEIGHT = 3.0  # of words that come with an example picture; their cosines vary less
+SCORE_SPREAD = 3.0  # softens log-odds into a result's score of 0 to 1
+
+# Whether a thing is shown: the reasoner's log-odds, plus this much of the embedder's.
+MATCH_WEIGHT = 0.5
+EVEN_MATCH = -4.0  # the embedder's log-odds that count neither way; video frames score below captioned photos
+FOUND_CONFIDENCE = 0.5
+LOOSELY_FOUND_CONFIDENCE = 0.1  # for a subject cut out of a longer question
+
+# How much each source counts toward an option; see query/votes.py.
+VOTE_WEIGHTS = {
+    "answerer": 1.0,
+    "pictures": 0.5,
+    "scene": 1.0,
+    "quoted": 3.0,
+    "meant": 0.3,
+    "count": 2.0,
+    "timeline": 1.0,
+}
+OUTVOTED_WEIGHT = 0.3  # the answerer's, where the timeline votes
 
 
 @dataclass(frozen=True)
@@ -38,13 +63,15 @@ class AskSettings:
     words: bool = True  # use speech and screen text
     expansion_frames: int = 3  # the paper's L_max
     snap: bool = True  # remember episodes rather than events, so that questions share memories
+    snap_depth: int = 1  # deeper nodes fit an event closer, but are met again less often
     memory_frames: int = 3
     narrative: bool = True
     relationships: bool = True
     judge: Literal["frames", "memory", "none"] = "frames"  # what the reasoner is shown
     max_depth: int = 0  # of splitting an event that does not suffice
     max_events: int | None = 3  # tried best first, until one suffices; None tries them all
-    answer_frames: int = 8
+    answer_frames: int = 6
+    show_memories: bool = True
     option_orders: int = 4  # small models favour some letters, so options are scored in several orders
     votes: bool = True  # weigh retrieval, words and detections with the answerer's choice
 

@@ -11,7 +11,7 @@ import torch
 import transformers
 from safetensors import safe_open
 
-from emdb.config.models import EMBED_BATCH, TEXT_BATCH
+from emdb.config.models import CLIP_EVEN_COSINE, EMBED_BATCH, TEXT_BATCH
 from emdb.errors import ModelError
 from emdb.models import hub, runtime
 from emdb.models.pixels import Preprocessor, cover, shape_of
@@ -72,6 +72,14 @@ class TowerEmbedder:
                 if "logit_scale" in weights.keys():  # noqa: SIM118 - not a mapping
                     return math.exp(weights.get_tensor("logit_scale").item())
         return math.exp(hub.load(transformers.AutoModel, self._name).logit_scale.item())
+
+    @cached_property
+    def logit_bias(self) -> float:
+        for file in hub.fetch(self._name).glob("model*.safetensors"):
+            with safe_open(file, "pt") as weights:
+                if "logit_bias" in weights.keys():  # noqa: SIM118 - not a mapping
+                    return weights.get_tensor("logit_bias").item()
+        return -self.logit_scale * CLIP_EVEN_COSINE
 
     @cached_property
     def _tokens(self) -> Tokens:

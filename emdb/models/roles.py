@@ -22,6 +22,10 @@ class Embedder(Protocol):
     def logit_scale(self) -> float:
         """The factor that the model was trained to multiply cosines by."""
 
+    @property
+    def logit_bias(self) -> float:
+        """Added to a scaled cosine, this gives the log-odds of a match."""
+
 
 class Appearance(Protocol):
     def describe(self, images: Sequence[Pixels]) -> Floats:

@@ -1,0 +1,63 @@
+"""What the query steps read: the store, the models, and recently used videos kept in memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from emdb.config.ask import VIDEOS_CACHED
+from emdb.episodes import build_tree
+from emdb.errors import InputError
+from emdb.query.footage import Footage
+from emdb.schemas.footage import Floats
+from emdb.schemas.results import Video
+
+if TYPE_CHECKING:
+    from emdb.models.registry import Models
+    from emdb.store.store import Store
+
+
+@dataclass(frozen=True)
+class _Version:
+    video: Video
+    marks_s: tuple[tuple[str, float], ...]
+
+
+class Library:
+    def __init__(self, store: Store, models: Models) -> None:
+        self.store = store
+        self.models = models
+        self._load = lru_cache(VIDEOS_CACHED)(self._read)
+        self.text_vector = lru_cache(1024)(self._embed)
+
+    def footage(self, content_hash: str) -> Footage:
+        record = self.store.record(content_hash)
+        if record is None:
+            raise InputError("the video was forgotten meanwhile")
+        return self._load(_Version(record.video, tuple(record.marks_s.items())))
+
+    def logits(self, cosines: Floats) -> Floats:
+        """The log-odds that a text describes a frame."""
+        embedder = self.models.embedder
+        return embedder.logit_scale * np.asarray(cosines, np.float32) + embedder.logit_bias
+
+    def match(self, footage: Footage, text: str) -> Floats:
+        """The log-odds that `text` describes each keyframe."""
+        return self.logits(footage.timeline.vectors @ self.text_vector(text))
+
+    def _embed(self, text: str) -> Floats:
+        self.store.check_model("embedder", self.models.name("embedder"))
+        return self.models.embedder.embed_texts([text])[0]
+
+    def _read(self, version: _Version) -> Footage:
+        video = version.video
+        timeline = self.store.timeline(video.content_hash)
+        if not len(timeline.times_s):
+            raise InputError(f"{video.video_id} has no frames yet; ingest it with the frames stage")
+        # The tree is stored when ingest ends; a video that is still being read can be asked about too.
+        episodes = self.store.episodes(video.content_hash) if video.status == "ready" else []
+        passages = self.store.passages(video.content_hash)
+        return Footage(video, timeline, episodes or build_tree(timeline), passages)

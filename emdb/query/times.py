@@ -1,0 +1,100 @@
+"""Finds the stretch of video that a question names, as in "at 2:28" or "in the last ten seconds"."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from emdb.config.ask import EDGE_S, INSTANT_S
+from emdb.query.phrasing import NUMBER, VIDEO, number_of
+from emdb.timecodes import parse_time
+
+_UNIT = r"(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?![a-z])"
+_CLOCK = r"[0-9]{1,3}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![\d:]| ?[ap]\.?m\b| o'clock)"
+_AMOUNT = rf"(?:{NUMBER}|an?(?= ))(?:st|nd|rd|th)?[ -]?{_UNIT}"
+_LENGTH = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT}){{0,2}}"
+_TIME = rf"(?:{_CLOCK}|{_LENGTH}|(?:minute|second) {NUMBER})"
+_TAIL = rf"(?: mark)?(?: (?:into|in|of) {VIDEO})?"
+_NEAR = r"(?:(?:about|around|roughly|approximately|time|timestamp|the) )*"
+
+_RANGE = re.compile(
+    rf"\b(?:(?:between|from|during|in|at) {_NEAR}(?P<start>{_TIME}|{NUMBER})|(?P<clock>{_CLOCK}))"
+    rf" ?(?:and|to|until|till|through|[-\u2013\u2014~]) ?(?:the )?(?P<end>{_TIME}){_TAIL}",
+    re.IGNORECASE,
+)
+_EDGE = re.compile(
+    rf"\b(?:(?:in|during|within|over|at) )?the (?:very )?(?P<edge>first|opening|last|final|closing) "
+    rf"(?:(?P<length>{_LENGTH}|minute\b|hour\b)|(?:few )?(?:seconds|moments)|(?P<half>half)(?= of {VIDEO})){_TAIL}",
+    re.IGNORECASE,
+)
+_ENDS = re.compile(
+    r"\b(?:at|in|near|towards?) the (?:very )?(?P<edge>start|beginning|opening|end|ending)"
+    rf"(?: of {VIDEO}|(?= ?[?,.]|$))|\b{VIDEO} (?P<verb>start|begin|open|end|finish)(?:e?s)?\b"
+    r"|\bthe (?:very )?(?P<shot>first|opening|last|final|closing) (?:scene|shot|frame)\b(?! (?:with|where|in which))",
+    re.IGNORECASE,
+)
+_SIDE = re.compile(
+    rf"\b(?P<close>(?:right|just|immediately|shortly) )?(?P<side>after|since|before|until) "
+    rf"(?:the )?(?P<time>{_CLOCK}|{_LENGTH}(?= mark)){_TAIL}",
+    re.IGNORECASE,
+)
+_INSTANT = re.compile(
+    rf"\b(?:(?:at|around|near) {_NEAR}(?P<time>{_TIME}){_TAIL}(?: in\b(?= ?[?,.]))?"
+    rf"|{_NEAR}(?P<into>{_TIME}) (?:into {VIDEO}|in\b(?= ?[?,.])))",
+    re.IGNORECASE,
+)
+_OPENING = ("first", "opening", "start", "beginning", "begin", "open")
+
+
+@dataclass(frozen=True)
+class NamedTime:
+    start_s: float
+    end_s: float
+    rest: str  # the question without the words that named it
+    is_exact: bool = True  # "at the end" may as well mean the end of a scene
+
+
+def named_time(text: str, duration_s: float) -> NamedTime | None:
+    """None also for a time past the video's end, which is more likely a time of day."""
+    is_exact = True
+    if match := _RANGE.search(text):
+        end = match["end"]
+        start_s, end_s = sorted((_seconds(match["start"] or match["clock"], unit_from=end), _seconds(end)))
+    elif match := _EDGE.search(text):
+        length_s = (
+            _seconds(match["length"]) if match["length"] else duration_s / 2 if match["half"] else EDGE_S
+        )
+        start_s, end_s = _edge(match["edge"], length_s, duration_s)
+    elif match := _SIDE.search(text):
+        time_s, reach_s = _seconds(match["time"]), EDGE_S if match["close"] else duration_s
+        is_after = match["side"].lower() in ("after", "since")
+        start_s, end_s = (time_s, time_s + reach_s) if is_after else (time_s - reach_s, time_s)
+    elif match := _INSTANT.search(text):
+        time_s = _seconds(match["time"] or match["into"])
+        start_s, end_s = time_s - INSTANT_S, time_s + 1 + INSTANT_S
+    elif match := _ENDS.search(text):
+        start_s, end_s = _edge(match["edge"] or match["verb"] or match["shot"], EDGE_S, duration_s)
+        is_exact = bool(re.search(VIDEO, match[0], re.IGNORECASE) or match["shot"])
+    else:
+        return None
+    if start_s >= duration_s:
+        return None
+    rest = " ".join(f"{text[: match.start()]} {text[match.end() :]}".split())
+    return NamedTime(max(start_s, 0.0), min(end_s, duration_s), rest, is_exact)
+
+
+def _edge(word: str, length_s: float, duration_s: float) -> tuple[float, float]:
+    return (0.0, length_s) if word.lower() in _OPENING else (duration_s - length_s, duration_s)
+
+
+def _seconds(text: str, unit_from: str = "s") -> float:
+    """A bare number, as the 10 of "from 10 to 20 minutes", takes its unit from its partner."""
+    if ":" in text:
+        return parse_time(text)
+    text = re.sub(r"^(minute|second) (.+)", r"\2 \1", text.lower())
+    amounts = re.findall(rf"({NUMBER}|\ban?(?= )|^)(?:st|nd|rd|th)?[ -]?({_UNIT})", text)
+    if not amounts:
+        unit = re.search(rf"(?<![a-z]){_UNIT}", unit_from.lower())
+        amounts = [(text, unit[0] if unit else "s")]
+    counted = ((number_of(count), {"h": 3600, "m": 60, "s": 1}[unit[0]]) for count, unit in amounts)
+    return sum((1 if count is None else count) * unit_s for count, unit_s in counted)
