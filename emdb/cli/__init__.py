@@ -6,7 +6,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import typer
@@ -15,7 +15,7 @@ from emdb.cli import asking, library, options, servers
 from emdb.errors import EmdbError
 from emdb.render.text import LogHandler, complain
 
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "ingest": library.ingest,
     "ask": asking.ask,
     "chat": asking.chat,
@@ -48,7 +48,6 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             stream.reconfigure(errors="backslashreplace")  # the terminal may lack a subtitle's alphabet
     logger = logging.getLogger("emdb")
     logger.handlers, logger.propagate = [LogHandler()], False
-    logger.setLevel(logging.INFO)
     sys.exit(_run(args))
 
 

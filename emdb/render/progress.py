@@ -31,7 +31,6 @@ class _Job:
     started_at_s: float
     started_from: float  # a resumed job starts part-way, which says nothing of its speed
     printed_at_s: float | None = None
-    bar: rich.progress.TaskID | None = None
 
 
 class Meter:
@@ -40,6 +39,7 @@ class Meter:
     def __init__(self) -> None:
         self._jobs: dict[str, _Job] = {}
         self._bars: rich.progress.Progress | None = None
+        self._bar_ids: dict[str, rich.progress.TaskID] = {}
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty():
@@ -68,21 +68,22 @@ class Meter:
 
     def _update(self, key: str, done: float, total: float, state: str) -> None:
         now_s = time.monotonic()
+        if key not in self._jobs:
+            self._clear_bars()
         job = self._jobs.setdefault(key, _Job(now_s, done))
         name = inert(Path(key).name)
         if job.started_from < done < total:
             left_s = (now_s - job.started_at_s) / (done - job.started_from) * (total - done)
             state += f", {format_time(left_s)} left"
-        finished = 0 < total <= done
-        if self._bars is None:
-            if finished or job.printed_at_s is None or now_s - job.printed_at_s >= _LINE_INTERVAL_S:
-                job.printed_at_s = now_s
-                note(f"{name}: {state}")
-            return
-        if job.bar is None:
-            job.bar = self._bars.add_task(name, total=total or None, state=state)
-        self._bars.update(job.bar, completed=done, total=total or None, state=state)
-        if finished:
-            self._bars.remove_task(job.bar)
-            job.bar = None
+        if self._bars is not None:
+            if key not in self._bar_ids:
+                self._bar_ids[key] = self._bars.add_task(name, total=total or None, state=state)
+            self._bars.update(self._bar_ids[key], completed=done, state=state)
+        elif job.printed_at_s is None or now_s - job.printed_at_s >= _LINE_INTERVAL_S:
+            job.printed_at_s = now_s
             note(f"{name}: {state}")
+
+    def _clear_bars(self) -> None:
+        """Nothing reports a file's end. One still being read gets its bar back when it next moves."""
+        while self._bars is not None and self._bar_ids:
+            self._bars.remove_task(self._bar_ids.popitem()[1])

@@ -56,7 +56,8 @@ def console(*, stderr: bool = False) -> Console:
 
 
 class LogHandler(logging.Handler):
-    """Shows the library's notices, such as a download starting, on stderr."""
+    """Shows the library's warnings on stderr, a line each."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        note(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
+        note(f"warning: {record.getMessage()}{cause}")
