@@ -76,7 +76,7 @@ class Ledger:
         recorded = self.folder.models().get(role, name)
         if recorded != name and self._holds_work():
             raise StoreError(
-                f"the database {self.folder.path} was built with the {role} {recorded}, not {name or 'none'}; "
+                f"the database {self.folder.path} was built with the {role} {recorded}, not {name}; "
                 "choose that model again, or name another folder with --db"
             )
 

@@ -49,8 +49,8 @@ VIEWS = {
         FROM stored.videos ORDER BY video_id""",
     "frames": f"""
         WITH seconds AS (
-            SELECT video, unnest(range(time_s::BIGINT, greatest(time_s + 1, ceil(end_s))::BIGINT))::DOUBLE AS time_s,
-                time_s AS keyframe_s
+            SELECT video, time_s AS keyframe_s,
+                unnest(range(time_s::BIGINT, greatest(time_s + 1, ceil(end_s))::BIGINT))::DOUBLE AS time_s
             FROM stored.keyframes)
         SELECT video_id, time_s, spatial_diff::DOUBLE AS spatial_diff, flow_diff::DOUBLE AS flow_diff,
             {ALPHA} * spatial_diff / spatial_scale + {1 - ALPHA} * flow_diff / flow_scale AS change_score,
@@ -63,7 +63,8 @@ VIEWS = {
             SELECT * FROM stored.sightings
             QUALIFY row_number() OVER (PARTITION BY video, time_s, model, labels ORDER BY chunk_s DESC) = 1)
         SELECT DISTINCT video_id, time_s, box.label AS label, {_BOX}, model
-        FROM (SELECT video, time_s, model, unnest(detections) AS box FROM runs) JOIN stored.videos USING (video)
+        FROM (SELECT video, time_s, model, unnest(detections) AS box FROM runs)
+        JOIN stored.videos USING (video)
         ORDER BY video_id, time_s, score DESC, label, x0""",
     "episodes": _of_videos("episodes", "episode_id, parent_id, depth, start_s, end_s", "episode_id"),
     "speech": _of_videos("speech", "start_s, end_s, text, origin", "start_s, end_s"),

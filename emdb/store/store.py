@@ -28,14 +28,13 @@ class Store(Recall):
         super().__init__(folder)
         self._indexes: dict[str, LibraryIndex] = {}
 
-    def nearest_frames(
+    def nearest_keyframes(
         self, vector: Floats, k: int, content_hash: str | None = None
-    ) -> list[tuple[str, float, float]]:
-        """Keyframes as (content hash, time, inner product), best first."""
+    ) -> list[tuple[str, float, float, float]]:
+        """Keyframes as (content hash, start, end, inner product), best first."""
         rows = self._nearest("keyframes", vector, k, content_hash)
-        if rows is None:
-            return []
-        return list(zip(*rows.select(["content_hash", "time_s", "score"]).to_pydict().values(), strict=True))
+        columns = ["content_hash", "time_s", "end_s", "score"]
+        return [] if rows is None else list(zip(*rows.select(columns).to_pydict().values(), strict=True))
 
     def nearest_passages(self, vector: Floats, k: int, content_hash: str | None = None) -> list[Passage]:
         """The `k` passages of speech or screen text that are nearest in meaning, best first."""

@@ -3,6 +3,7 @@
 A table that does not exist reads as empty. Methods that change one need the folder's write lock.
 """
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cached_property
@@ -97,7 +98,8 @@ class Tables:
             return
         # An index that is updated keeps the words of deleted rows; one made afresh does not.
         self._create_indexes(name, table)
-        self._optimize(name, keep_s=0.001)  # 0 draws a warning about readers, and ours try again
+        with warnings.catch_warnings(action="ignore"):  # that readers will fail; ours try again
+            self._optimize(name, keep_s=0.0)
         for path in list(self._path(name).rglob("*")):
             if path.is_file() and (path.name.startswith(".tmp") or "#" in path.name):  # cut-off writes
                 path.unlink()

@@ -73,8 +73,9 @@ def _size_bytes(folder: Path) -> int:
 def _check_videos(store: Store) -> tuple[bool, str]:
     videos = [record.video for record in store.records()]
     hours = sum(video.duration_s for video in videos) / 3600
-    size_mb = _size_bytes(store.folder.path) / 1e6
-    detail = f"{store.folder.path}: format {FORMAT_VERSION}, videos: {len(videos)}, {hours:.1f} h, {size_mb:.1f} MB"
+    path = store.folder.path
+    size_mb = _size_bytes(path) / 1e6
+    detail = f"{path}: format {FORMAT_VERSION}, {size_mb:.1f} MB, videos: {len(videos)} ({hours:.1f} h)"
     if partial := [video.video_id for video in videos if video.status != "ready"]:
         detail += f"; ingest again to finish {_listed(partial)}"
     return True, detail
