@@ -15,10 +15,10 @@ def usual_change(timeline: Timeline) -> tuple[float, float]:
     """The spatial and flow difference of a typical second in which anything changes."""
     moving = timeline.spatial_diffs > 0
     if not moving.any():
-        return config.MIN_SPATIAL_SCALE, config.MIN_FLOW_SCALE
+        return config.SPATIAL_SCALES[0], config.FLOW_SCALES[0]
     return (
-        max(float(np.median(timeline.spatial_diffs[moving])), config.MIN_SPATIAL_SCALE),
-        max(float(np.median(timeline.flow_diffs[moving])), config.MIN_FLOW_SCALE),
+        float(np.clip(np.median(timeline.spatial_diffs[moving]), *config.SPATIAL_SCALES)),
+        float(np.clip(np.median(timeline.flow_diffs[moving]), *config.FLOW_SCALES)),
     )
 
 

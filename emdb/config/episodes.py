@@ -1,8 +1,10 @@
 """The change score and the episode tree."""
 
 ALPHA = 0.5  # Eq. 2's weight on appearance; the paper's "2" lies outside its own range of 0 to 1
-MIN_SPATIAL_SCALE = 100.0  # L1 distance; keeps noise in a still video from counting as change
-MIN_FLOW_SCALE = 0.01  # frame widths a second; likewise
+# Bounds on a video's usual change. The floor keeps noise in a still video from counting as change;
+# the ceiling keeps cuts counting in a slide show, where every change is one.
+SPATIAL_SCALES = (100.0, 300.0)  # L1 distance
+FLOW_SCALES = (0.01, 0.03)  # frame widths a second
 CUT_SCORE = 2.0  # twice the usual change: where a scene may end
 CUT_SIMILARITY = 0.85  # cosine; the two sides of a cut must also be less alike than this
 SURE_CUT_SIMILARITY = 0.7  # sides less alike than this are a cut even where all the video moves

@@ -64,13 +64,22 @@ _NEIGHBOUR_FIRST = _pattern(
 _ORDER = _pattern(r"\b(?:order(?:ed|ing)?|sequence|chronolog\w+)\b")
 _STEP = _pattern(r"\s*(?:[,;>\u2192]|-+>|\bthen\b|\bfollowed by\b)+\s*(?:(?:and|then|finally|first)\b\s*)*")
 _LABEL = re.compile(r"\([a-h1-9]\)|[\u2460-\u2468]|(?<!\S)[a-h1-9][.)](?= )")
-_OPTION_KINDS = [
-    (Kind.FIRST, _pattern(rf"\b{_SHOWN} (?:the )?(?:first|earliest|before (?:all )?the others)\b|\bthe earliest\b")),
-    (Kind.LAST, _pattern(rf"\b{_SHOWN} (?:the )?(?:last|latest|after (?:all )?the others)\b|\bthe latest\b")),
-    (Kind.LONGEST, _pattern(r"\bmost (?:of the )?(?:screen |running )?time\b|\b(?:lasts?|screen|shown|runs?)\b.* longest\b")),
-    (Kind.ABSENT, _pattern(rf"^(?:what|which)\b.*(?:\b(?:not|never)\b|n't\b).*\b(?:{_SHOWN}|contain|show|include|mentioned|in {VIDEO})\b|\b(?:absent|missing) from\b")),
-    (Kind.PRESENT, _pattern(rf"^(?:what|which)\b.*\b(?:{_SHOWN}(?: somewhere| anywhere| at some point)?(?: in {VIDEO})?|{VIDEO} (?:show|contain|include))\W*$")),
-]  # fmt: skip
+# "Which of these animals", but not "what colour is the car that": the options must be what is sought.
+_WHICH = (
+    rf"^(?:(?:according to|in) {VIDEO}, )?(?:what|which|who)(?: one)?(?: of (?:these|the following|the))?"
+    r"(?: (?!the\b|colou?r\b)[\w'-]+){0,5}? "
+)
+_ANYWHERE = rf"(?: somewhere| anywhere| at all| at (?:some|any) point| on screen)?(?: in {VIDEO})?\W*$"
+_CONTAIN = r"(?:show|contain|include|feature)"
+_OPTION_PATTERNS = {
+    Kind.FIRST: rf"(?:{_SHOWN}|see) (?:the )?(?:first|earliest|before (?:all )?the (?:others|rest)){_ANYWHERE}",
+    Kind.LAST: rf"(?:{_SHOWN}|see) (?:the )?(?:last|latest|after (?:all )?the (?:others|rest)){_ANYWHERE}",
+    Kind.LONGEST: r"(?:(?:the )?most (?:of the )?(?:screen |running )?time|(?:the )?longest)\b",
+    Kind.ABSENT: rf"(?:(?:{VIDEO} )?(?:not|never|\w+n't)(?: be)? (?:{_SHOWN}|{_CONTAIN}){_ANYWHERE}"
+    rf"|(?:not in|(?:absent|missing) from) {VIDEO})",
+    Kind.PRESENT: rf"(?:{_SHOWN}|{VIDEO} {_CONTAIN}){_ANYWHERE}",
+}
+_OPTION_KINDS = {kind: _pattern(_WHICH + ending) for kind, ending in _OPTION_PATTERNS.items()}
 _WHEN = _pattern(
     rf"^(?:when|at (?:what|which) (?:time|point|moment)|where in {VIDEO}|find|show me)\b(?!.*, (?:what|who|which|how|why|where))"
 )
@@ -126,8 +135,8 @@ def plan_by_kind(plan: Plan, question: Question, duration_s: float | None) -> Pl
     if _ORDER.search(text) and (sequences := _sequences(question)):
         return replace(plan, kind=Kind.ORDER, subject="", sequences=sequences)
     if question.options and not is_timed:
-        for kind, pattern in _OPTION_KINDS:
-            if pattern.search(text) and not _COUNT.search(text):
+        for kind, pattern in _OPTION_KINDS.items():
+            if pattern.search(text):
                 return replace(plan, kind=kind, subject="", sequences=tuple((o,) for o in question.options))
     if _COUNT.search(text):
         return replace(plan, kind=Kind.COUNT)

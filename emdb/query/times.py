@@ -18,7 +18,7 @@ _TAIL = rf"(?: mark)?(?: (?:into|in|of) {VIDEO})?"
 _NEAR = r"(?:(?:about|around|roughly|approximately|time|timestamp|the) )*"
 
 _RANGE = re.compile(
-    rf"\b(?:(?:between|from|during|in|at) {_NEAR}(?P<start>{_TIME}|{NUMBER})|(?P<clock>{_CLOCK}))"
+    rf"\b(?:(?:between|from|during|in|at) {_NEAR}(?P<start>{_TIME}|{NUMBER}(?!-[a-z]))|(?P<clock>{_CLOCK}))"
     rf" ?(?:and|to|until|till|through|[-\u2013\u2014~]) ?(?:the )?(?P<end>{_TIME}){_TAIL}",
     re.IGNORECASE,
 )

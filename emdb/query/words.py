@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os.path
 import re
 from collections.abc import Sequence
 
@@ -33,8 +32,8 @@ def coverage(query: str, text: str) -> float:
 
 
 def _share_stem(first: str, second: str) -> bool:
-    shared = len(os.path.commonprefix([first, second]))
-    return shared >= max(_STEM_LETTERS, len(first) - _ENDING_LETTERS, len(second) - _ENDING_LETTERS)
+    stem = max(_STEM_LETTERS, len(first) - _ENDING_LETTERS, len(second) - _ENDING_LETTERS)
+    return first[:stem] == second[:stem]
 
 
 def find_passages(library: Library, query: str, content_hash: str | None, count: int = 0) -> list[Passage]:

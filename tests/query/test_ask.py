@@ -1,0 +1,115 @@
+import pytest
+from PIL import Image
+
+from emdb import InputError
+from emdb.config.ask import PRESETS
+from tests.footage import make_video
+
+COLOURS = ["blue", "red", "green"]
+
+
+def spans(answer):
+    return [(one.start_s, one.end_s) for one in answer.evidence]
+
+
+def test_answers_with_the_moment_and_its_memory(ingested):
+    pieces = []
+    answer = ingested.ask("colours", "What is on the green wall?", on_text=pieces.append)
+    assert answer.found
+    assert answer.answer == "".join(pieces) == "The scene is green."
+    assert spans(answer) == [(6, 12)]
+    assert answer.evidence[0].narrative == "The scene is green."
+    assert answer.evidence[0].object_counts.startswith("square: 1 at")
+    steps = {step.name for step in answer.steps}
+    assert steps == {"plan", "retrieve", "events", "remember", "reason", "answer"}
+
+
+def test_memories_are_built_once_and_shared_after_the_source_is_gone(ingested, video):
+    video.unlink()
+    first = ingested.ask("colours", "What is on the green wall?").stats
+    assert (first.memories_built, first.memories_reused) == (1, 0)
+    for question in ("What is on the green wall?", "When is it green?"):
+        later = ingested.ask("colours", question).stats
+        assert (later.memories_built, later.memories_reused) == (0, 1)
+    assert ingested.sql("SELECT narrative FROM memories").to_pylist() == [{"narrative": "The scene is green."}]
+    assert ingested.sql("SELECT * FROM answers").num_rows == 3
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "expected"),
+    [
+        ("What is shown at 0:08?", COLOURS, "green"),
+        ("What is shown in the last three seconds?", COLOURS, "blue"),
+        ("What comes right after the red scene?", COLOURS, "green"),
+        ("What is shown just before the green scene?", COLOURS, "red"),
+        ("Which of these appears first?", COLOURS, "red"),
+        ("Which of these appears last?", COLOURS, "blue"),
+        ("Which of these is not shown?", [*COLOURS, "purple"], "purple"),
+        ("Which of these appears in the video?", ["purple", "green", "cyan"], "green"),
+        ("In what order do they come?", ["blue, green, red", "red, green, blue"], "red, green, blue"),
+        ("How many squares are on the red wall?", ["Two", "One", "Three"], "One"),
+    ],
+)
+def test_plans_by_the_kind_of_question(ingested, question, options, expected):
+    answer = ingested.ask("colours", question, options)
+    assert (answer.answer, answer.choice) == (expected, "ABCD"[options.index(expected)])
+
+
+def test_an_overview_covers_every_scene(ingested):
+    assert ingested.ask("colours", "Summarise the video").answer == "The scene is red then green then blue."
+
+
+def test_a_given_span_bounds_the_evidence(ingested):
+    answer = ingested.ask("colours", "When is it red?", start_s=13)
+    assert not answer.found
+    assert all(end_s > 13 and start_s >= 12 for start_s, end_s in spans(answer))
+
+
+def test_what_is_never_shown_is_not_found_but_has_nearest_moments(ingested):
+    answer = ingested.ask("colours", "When does the video show a purple wall?")
+    assert not answer.found
+    assert answer.evidence
+    assert answer.confidence < ingested.ask("colours", "When does the video show a blue wall?").confidence
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_runs_with_its_own_parts(ingested, preset):
+    answer = ingested.ask("colours", "What is on the green wall?", COLOURS, preset=preset)
+    settings = PRESETS[preset]
+    assert answer.choice in "ABC"
+    assert bool(answer.stats.frames) == (preset != "blind")
+    assert any(one.narrative for one in answer.evidence) == settings.narrative
+    assert any(one.object_counts for one in answer.evidence) == settings.relationships
+    assert any(step.name == "reason" for step in answer.steps) == (settings.judge != "none")
+
+
+def test_speech_reaches_search_and_answers(db, video):
+    video.with_suffix(".srt").write_text("1\n00:00:13,000 --> 00:00:15,000\nThe password is swordfish\n")
+    db.ingest(video)
+    moment = db.search("swordfish")[0]
+    assert (moment.source, moment.start_s, moment.end_s) == ("speech", 13, 15)
+    answer = db.ask("colours", "What does he say the password is?", ["tuna", "swordfish", "marlin"])
+    assert (answer.answer, answer.evidence[0].speech) == ("swordfish", "The password is swordfish")
+
+
+def test_the_library_answers_from_several_videos(ingested, tmp_path):
+    ingested.ingest(make_video(tmp_path / "other.mp4", (("yellow", 5), ("green", 5))))
+    answer = ingested.ask(None, "What is on the green wall?")
+    assert {one.video_id for one in answer.evidence} == {"colours", "other"}
+    assert {moment.video_id for moment in ingested.search("green", k=2)} == {"colours", "other"}
+    assert (ingested.search("wet paint")[0].source, ingested.search("wet paint")[0].video_id) == ("text", "other")
+
+
+def test_search_gives_distinct_moments_by_words_or_picture(ingested, tmp_path):
+    moments = ingested.search("green")
+    assert (moments[0].start_s, moments[0].end_s, moments[0].source) == (6, 12, "visual")
+    assert [moment.score for moment in moments] == sorted((moment.score for moment in moments), reverse=True)
+    assert sum(6 <= moment.time_s < 12 for moment in moments) == 1
+    Image.new("RGB", (64, 64), "blue").save(tmp_path / "example.png")
+    assert 12 <= ingested.search(image=tmp_path / "example.png", k=1)[0].time_s < 18
+
+
+def test_an_empty_library_says_so(db):
+    assert db.search("green") == []
+    with pytest.raises(InputError, match="ingest"):
+        db.ask(None, "What is green?")

@@ -1,0 +1,89 @@
+import pytest
+
+from emdb.config.ask import AskSettings
+from emdb.errors import InputError
+from emdb.query.phrasing import counted_thing, number_of, singular, split_subject, subject_of
+from emdb.query.plan import Kind, decompose
+from emdb.query.question import Question
+
+THINGS = ["A boat", "A tent"]
+
+
+def plan(text, options=(), start_s=None, end_s=None):
+    return decompose(None, Question.checked(text, options, start_s, end_s), 600, AskSettings())
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "kind"),
+    [
+        ("What colour is the kettle?", (), Kind.MOMENT),
+        ("When does the chef taste the soup?", (), Kind.WHEN),
+        ("When the door opens, who comes in?", (), Kind.MOMENT),
+        ("How many plates are on the shelf?", (), Kind.COUNT),
+        ("Summarise the video.", (), Kind.OVERVIEW),
+        ("What is this video mainly about?", (), Kind.OVERVIEW),
+        ("What happens at 2:00?", (), Kind.OVERVIEW),
+        ("What is shown just after the harbour?", (), Kind.AFTER),
+        ("Before the campfire, what do we see?", (), Kind.BEFORE),
+        ("What does the chef do after the soup is shown?", THINGS, Kind.MOMENT),
+        ("What colour is the last car shown?", THINGS, Kind.MOMENT),
+        ("Which of the following is seen first?", THINGS, Kind.FIRST),
+        ("Which one appears last in the video?", THINGS, Kind.LAST),
+        ("Which of these is never shown?", THINGS, Kind.ABSENT),
+        ("Which object doesn't appear in the video?", THINGS, Kind.ABSENT),
+        ("Which of these can be seen in the video?", THINGS, Kind.PRESENT),
+        ("Which is on screen the longest?", THINGS, Kind.LONGEST),
+        ("What is the right order?", ["boat, then tent", "tent -> boat"], Kind.ORDER),
+        ("What does the guest order?", THINGS, Kind.MOMENT),
+        ("\u72ac\u306f\u4f55\u8272\u3067\u3059\u304b", (), Kind.MOMENT),
+    ],
+)
+def test_tells_kinds_apart(text, options, kind):
+    assert plan(text, options).kind is kind
+
+
+def test_an_order_can_refer_to_a_list_in_the_question():
+    planned = plan("In which order? (a) Rowing. (b) Camping. (c) Fishing.", ["(b)(a)(c)", "(c)(b)(a)"])
+    assert planned.sequences == (("Camping", "Rowing", "Fishing"), ("Fishing", "Camping", "Rowing"))
+
+
+def test_a_named_time_narrows_the_given_span_and_never_leaves_it():
+    planned = plan("Who sings between 1:00 and 3:00?", start_s=90)
+    assert (planned.start_s, planned.end_s) == (90, 180)
+    planned = plan("Who sings at 0:10?", start_s=90, end_s=100)
+    assert (planned.start_s, planned.end_s) == (90, 100)
+
+
+def test_the_subject_is_the_question_without_its_asking():
+    assert subject_of("When does the video show a dog on a beach?") == "a dog on a beach"
+    assert subject_of("What kind of hat is on the peg?") == "hat is on the peg"
+    assert split_subject("a dog on a beach") == ("a dog", "a beach")
+
+
+def test_reads_what_is_counted():
+    assert singular(counted_thing("How many wine glasses stand there?")) == "wine glass"
+    assert singular(counted_thing("How many people enter?")) == "person"
+    assert [number_of(text) for text in ("Twenty-one", "About 7", "None", "someone")] == [21, 7, 0, None]
+
+
+def test_letters_that_the_user_typed_are_dropped():
+    assert Question.checked("q", ["A. yes", "(b) no"], None, None).options == ("yes", "no")
+    assert Question.checked("q", ["A. Lincoln", "G. Washington"], None, None).options[0] == "A. Lincoln"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((" ",), "empty"),
+        (("q" * 9000,), "limit"),
+        (("q", ["one"]), "two options"),
+        (("q", ["x"] * 27), "limit"),
+        (("q", ["x", ""]), "empty"),
+        (("q", (), 20, 10), "span"),
+        (("q", (), float("nan")), "span"),
+        (("q", (), 700), "after the video ends"),
+    ],
+)
+def test_bad_questions_are_refused_by_cause(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        plan(*arguments)
