@@ -15,8 +15,6 @@ SMALL_CHANGE_PIXELS = 6  # so many pixels must differ that much: a short word, o
 SMALL_CHANGE_GAP_S = 3  # between keyframes while something small keeps moving
 MAX_HOLD_S = 10  # a keyframe stands for no longer, whatever the gate missed
 
-STORED_SIDE_PX = 768  # above what the answerers take in, and near 100 MB an hour of moving picture
-
 NEW_VIEW_RMS = 30.0  # between coarse thumbnails: another shot, or most of this one replaced
 MIN_DETECTION_GAP_S = 4  # the detector is the dearest model, and asking fills in the frames it needs
 MAX_DETECTION_GAP_S = 15  # so that a person who enters a fixed view is counted
@@ -27,6 +25,9 @@ SAME_LINE_RATIO = 0.8  # of matching letters: one line, read twice with slips
 SAME_SCREEN_SHARE = 0.7  # of a screenful's letters must still show for its span to go on
 OCR_SIDE_PX = 960  # text is looked for at no more than this size, and read at full size
 OCR_MIN_SCORE = 0.85  # real lines score above 0.9; railings and foliage mostly below 0.8
+OCR_SURE_SCORE = 0.95  # a line that scores less is looked at again
+OCR_HOPELESS_SCORE = 0.6  # unless it scores less than this
+OCR_TWO_LINES_ASPECT = 4.0  # width over height; a longer box is one line
 OCR_MIN_LETTERS = 2  # lone characters are nearly always shapes
 OCR_SAME_BOX_LEVELS = 48  # a line none of whose pixels moved further is not read again
 
@@ -43,11 +44,11 @@ MAX_TOKENS_PER_S = 14  # fast speech in a script that tokenises badly; stops a l
 MIN_SPEECH_LOGPROB = -1.0  # a token, on average; Whisper's own threshold for a failed decoding
 MAX_NO_SPEECH = 0.6  # likewise; a window is dropped when it fails both
 MIN_VOICED_S = 0.4  # a segment's overlap with speech that is less is the padding of a neighbour
+SNAP_TO_PAUSE_S = 0.6  # a sentence that is reckoned to end this near a pause ends at it
 MAX_CUE_S = 12.0  # a longer sentence stays in parts, so that a search hit points at its words
 MAX_CUE_PAUSE_S = 1.5  # parts of a sentence further apart stay apart too
 MAX_REPEATS = 3  # of a phrase in a row; more is a decoding loop
 
 RAY_RETRIES = 2  # a video that kills three workers is the cause, and fails alone
 RAY_CHUNKS_AHEAD = 2  # a worker waits once this many of its chunks are uncommitted
-RAY_WORKER_CPUS = 1  # separate videos scale better than threads; EMDB_RAY_CPUS overrides it
 RAY_WORKER_BYTES = 3 * 2**30  # one set of the cpu profile's ingest models at work

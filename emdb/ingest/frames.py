@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar
 
 from emdb.config import ingest as config
+from emdb.config.media import JPEG_SIDE_PX
 from emdb.ingest.gate import Sample
 from emdb.ingest.stage import Row
 from emdb.media.images import encode_jpeg, shrink
@@ -34,7 +35,7 @@ class FramesStage:
         return [{**row, "end_s": end} for row, end in zip(self._rows, ends_s, strict=True)]
 
     def _embed(self) -> None:
-        images = [shrink(sample.pixels, config.STORED_SIDE_PX) for sample in self._batch]
+        images = [shrink(sample.pixels, JPEG_SIDE_PX) for sample in self._batch]
         vectors = self._embedder.embed_images(images).astype("float16")
         self._rows += [
             {"time_s": sample.time_s, "jpeg": encode_jpeg(image), "vector": vector}

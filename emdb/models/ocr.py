@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,12 +75,26 @@ class RapidOcr:
         box = _Box.around(corners)
         if known := next((line for line in seen if line.still_shows(box, image)), None):
             return known
-        result = self._engine.recognize_txt(self._engine.crop_text_regions(image, corners[None]))
-        text = " ".join(result.txts[0].split())
-        legible = (
-            result.scores[0] >= config.OCR_MIN_SCORE and sum(map(str.isalnum, text)) >= config.OCR_MIN_LETTERS
-        )
+        crop = self._engine.crop_text_regions(image, corners[None])[0]
+        score, text = self._recognise(crop)
+        if config.OCR_HOPELESS_SCORE <= score < config.OCR_SURE_SCORE:
+            score, text = max((score, text), *self._second_looks(crop))
+        legible = score >= config.OCR_MIN_SCORE and sum(map(str.isalnum, text)) >= config.OCR_MIN_LETTERS
         return _Line(box, box.crop(image), text if legible else "")
+
+    def _second_looks(self, crop: Pixels) -> Iterator[tuple[float, str]]:
+        """Titles defeat the recogniser in two ways: narrow letters, and two lines set so close as to share a box."""
+        yield self._recognise(np.repeat(crop, 2, axis=1))
+        height, width = crop.shape[:2]
+        if width < config.OCR_TWO_LINES_ASPECT * height:
+            half = height * 11 // 20  # the halves overlap a little, for descenders
+            score, text = self._recognise(crop[:half], crop[-half:])
+            if score >= config.OCR_SURE_SCORE and len(text) > 2 * config.OCR_MIN_LETTERS + 1:
+                yield score, text
+
+    def _recognise(self, *crops: Pixels) -> tuple[float, str]:
+        result = self._engine.recognize_txt(list(crops))
+        return min(result.scores), " ".join(" ".join(result.txts).split())
 
 
 def _in_reading_order(lines: list[_Line]) -> list[str]:

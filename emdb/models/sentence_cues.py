@@ -15,6 +15,7 @@ Span = tuple[float, float]
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)\.\s+|[!?।؟]\s+|[。！？]")  # noqa: RUF001
 _LOOP = re.compile(rf"(\D{{2,60}}?)\1{{{config.MAX_REPEATS},}}")
+_NOISE = re.compile(r"(you|[aou]+h*|h*m+)\W*", re.IGNORECASE)  # what Whisper makes of a hum or a sung note
 
 
 def sentence_cues(segments: Sequence[Cue], voiced: Sequence[Span]) -> list[Cue]:
@@ -29,7 +30,7 @@ def sentence_cues(segments: Sequence[Cue], voiced: Sequence[Span]) -> list[Cue]:
                 cues.append(Cue(last.start_s, piece.end_s, f"{last.text} {piece.text}"))
             else:
                 cues.append(piece)
-    return cues
+    return [cue for cue in cues if not _NOISE.fullmatch(cue.text)]
 
 
 def _split(segment: Cue, voiced: Sequence[Span]) -> Iterator[Cue]:
@@ -42,11 +43,14 @@ def _split(segment: Cue, voiced: Sequence[Span]) -> Iterator[Cue]:
     if not spans or not any(map(str.isalnum, text)):
         return
     spoken_s = np.cumsum([0.0, *(end - start for start, end in spans)])
-    letters = np.repeat(spoken_s / spoken_s[-1] * len(text), 2)[1:-1]
-    times_s = np.ravel(spans)
     cuts = sorted({0, len(text), *(match.end() for match in _SENTENCE_END.finditer(text))})
-    for first, stop in pairwise(cuts):
-        start_s, end_s = np.interp([first + 1e-6, stop - 1e-6], letters, times_s)
+    cuts_s = np.array(cuts) / len(text) * spoken_s[-1]
+    pauses_s = spoken_s[np.abs(cuts_s[:, None] - spoken_s).argmin(axis=1)]
+    near = (np.abs(cuts_s - pauses_s) < config.SNAP_TO_PAUSE_S) & (pauses_s > 0) & (pauses_s < spoken_s[-1])
+    cuts_s = np.where(near, pauses_s, cuts_s)
+    clock = np.repeat(spoken_s, 2)[1:-1], np.ravel(spans)  # from voiced time to the sound's
+    for (first, from_s), (stop, to_s) in pairwise(zip(cuts, cuts_s, strict=True)):
+        start_s, end_s = np.interp([from_s + 1e-6, max(to_s - 1e-6, from_s + 1e-6)], *clock)
         yield Cue(round(float(start_s), 2), round(float(end_s), 2), text[first:stop].strip())
 
 

@@ -28,6 +28,4 @@ class Vad:
             min_silence_duration_ms=config.VAD_MIN_SILENCE_MS,
             speech_pad_ms=config.VAD_PAD_MS,
         )
-        return [
-            (span["start"] / SPEECH_RATE_HZ, span["end"] / SPEECH_RATE_HZ) for span in found
-        ]
+        return [(span["start"] / SPEECH_RATE_HZ, span["end"] / SPEECH_RATE_HZ) for span in found]
