@@ -5,9 +5,10 @@ import { element, fill, quietButton, text } from "./dom.js";
 import { counted } from "./format.js";
 
 const STEP_NAMES = ["plan", "retrieve", "events", "remember", "reason", "answer"];
+const FIRST_REPEATED = STEP_NAMES.indexOf("remember"); // earlier steps report once, when they are done
 
 export class AnswerView {
-  #steps = new Map(STEP_NAMES.map((name) => [name, element("li", {}, name)]));
+  #steps = STEP_NAMES.map((name) => element("li", {}, name));
   #detail = text("muted", "Starting. The first question also loads the models.");
   #words = text("answer-text", "", "p");
   #node;
@@ -16,17 +17,28 @@ export class AnswerView {
   constructor(area, question, onStop) {
     this.#area = area;
     Object.assign(this.#words, { ariaLive: "polite", ariaBusy: "true" });
-    const progress = element("ol", { className: "stages", ariaLabel: "Progress" }, [...this.#steps.values()]);
+    const progress = element("ol", { className: "stages", ariaLabel: "Progress" }, this.#steps);
     const doing = element("div", { className: "row" }, this.#detail, quietButton("Stop", onStop));
     this.#node = element("div", { className: "answer" }, text("muted", question, "p"), this.#words, progress, doing);
     fill(area, this.#node);
+    this.#reach(0);
+  }
+
+  #reach(current) {
+    this.#steps.forEach((item, index) => {
+      item.ariaCurrent = index === current ? "step" : null;
+      if (index <= current) item.classList.add("reached");
+    });
   }
 
   follow(event) {
-    if (!event.step) return this.#words.append(event.text);
+    if (!event.step) {
+      this.#words.append(event.text);
+      return this.#reach(STEP_NAMES.indexOf("answer"));
+    }
     fill(this.#detail, event.step.detail);
-    for (const [name, item] of this.#steps) item.ariaCurrent = name === event.step.name ? "step" : null;
-    this.#steps.get(event.step.name)?.classList.add("reached");
+    const index = STEP_NAMES.indexOf(event.step.name);
+    this.#reach(index < FIRST_REPEATED ? index + 1 : index);
   }
 
   finish({ answer, choice, confidence, found, evidence, stats, steps }) {

@@ -6,7 +6,7 @@ import { counted, formatTime } from "./format.js";
 import { momentHash } from "./routes.js";
 
 const FILTER_FROM_VIDEOS = 9;
-const THUMBNAIL_AT = 0.25; // of the length: past titles and fades from black
+const COVER_AT = 0.25; // of the length: past titles and fades from black
 
 let videos = null;
 
@@ -23,6 +23,8 @@ export async function refreshLibrary() {
   byId("filter").hidden = videos.length < FILTER_FROM_VIDEOS && !byId("filter").value;
   drawTiles();
 }
+
+export const coverTimeS = (video) => video.duration_s * COVER_AT;
 
 export const describe = (video) => `${video.width}×${video.height}${video.has_audio ? "" : " · no sound"}`;
 
@@ -50,7 +52,7 @@ function tile(video) {
   const link = element(
     "a",
     { className: "tile", href: momentHash(video.video_id), title: video.path },
-    thumbnail(video.video_id, video.duration_s * THUMBNAIL_AT, text("time", formatTime(video.duration_s))),
+    thumbnail(video.video_id, coverTimeS(video), text("time", formatTime(video.duration_s))),
     element("b", {}, video.video_id),
     text("muted", `${video.status === "ready" ? "Ready" : "Partial"} · ${describe(video)}`),
     noticesOf(video),

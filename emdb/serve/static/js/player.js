@@ -2,6 +2,7 @@
 
 import { frameUrl, send, videoUrl } from "./api.js";
 import { byId } from "./dom.js";
+import { coverTimeS } from "./library.js";
 
 const STILLS_TICK_S = 0.25;
 const UNPLAYABLE = "This browser cannot play the file";
@@ -56,6 +57,7 @@ export class Player {
     [this.#video, this.#stills] = [video, null];
     this.#element.hidden = false;
     byId("still").hidden = true;
+    this.#element.poster = frameUrl(video.video_id, coverTimeS(video));
     this.#element.src = videoUrl(video.video_id, "source");
     this.seek(0);
   }
@@ -64,7 +66,8 @@ export class Player {
     const within = Math.min(Math.max(timeS, 0), this.#video.duration_s || Infinity);
     if (this.#stills) {
       this.#stills.timeS = within;
-      this.#showStill(frameUrl(this.#video.video_id, Math.max(0, Math.min(within, this.#video.duration_s - 0.01))));
+      const lastS = Math.max(0, Math.ceil(this.#video.duration_s) - 1);
+      this.#showStill(frameUrl(this.#video.video_id, Math.min(within, lastS)));
     } else {
       this.#element.currentTime = within;
     }
