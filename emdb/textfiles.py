@@ -1,5 +1,6 @@
 """Text files that users hand in, in whatever encoding they were saved."""
 
+import re
 from pathlib import Path
 
 import chardet
@@ -26,7 +27,7 @@ def read_text(path: Path, max_bytes: int) -> str:
         text = saved.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not a text file; save it as UTF-8 text") from error
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff"))
 
 
 def printable_name(path: Path) -> str:

@@ -39,6 +39,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             container_options={
                 "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
                 "protocol_whitelist": "file",
+                "fflags": "+sortdts",  # read an AVI by its index, so that damage shifts no later time
             },
             metadata_errors="replace",
         )
@@ -84,7 +85,7 @@ def _why_unreadable(path: Path, head: bytes) -> str:
     if head[4:8] == b"ftyp":
         if head[8:12].decode("latin-1") in _STILL_BRANDS:
             return STILL_IMAGE
-        return "is cut off or damaged: its index (the moov atom) is missing; copy or download it again"
+        return "is cut off or damaged: its index (the moov atom) is lost; copy or download it again"
     if any(sign in head.lower() for sign in _PLAYLIST_SIGNS):
         return "is a playlist, not a video; ingest the files that it names"
     with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path, formats=IMAGE_FORMATS):

@@ -110,12 +110,13 @@ def _block_cues(text: str) -> list[Cue]:
 
 def _drop_label(body: list[str], webvtt: bool) -> None:
     """The line above a timing is the next cue's number or name, not this one's last words."""
-    if not body:
+    last = next((index for index in reversed(range(len(body))) if body[index].strip()), None)
+    if last is None:
         return
-    numbered = body[-1].strip("\ufeff \t").isdecimal()
-    named = webvtt and len(body) > 1 and not body[-2].strip()
-    if numbered or named:
-        body.pop()
+    adjoins, apart = last == len(body) - 1, last > 0 and not body[last - 1].strip()
+    numbered = body[last].strip("\ufeff \t").isdecimal()
+    if (numbered and (adjoins or apart)) or (webvtt and adjoins and apart):
+        del body[last:]
 
 
 def _timed(timing: re.Match[str], text: str) -> Cue:

@@ -2,14 +2,17 @@
 
 import hashlib
 import os
+import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from PIL import Image
+
 from emdb.config.media import VIDEO_SUFFIXES
-from emdb.media.files import open_file
+from emdb.media.files import open_file, refusal
 
 # Video suffixes that other files use too, and what only the video has near its start.
-_SIGNS = {".ts": b"\0", ".mts": b"\0", ".ogg": b"\x80theora", ".gif": b"\x21\xf9\x04"}
+_SIGNS = {".ts": b"\0", ".mts": b"\0", ".ogg": b"\x80theora"}
 _HEAD_BYTES = 4096
 
 
@@ -19,6 +22,8 @@ def find_videos(paths: Sequence[Path]) -> list[Path]:
     walked: set[str] = set()
     for named in paths:
         path = Path(named).absolute()
+        if "\0" in str(path):
+            raise refusal(path, "is not a file name: it holds a null character")
         if ".." in path.parts:
             path = Path(os.path.realpath(path.parent), path.name)
         for video in _walk(path, walked) if os.path.isdir(path) else [path]:  # noqa: PTH112 (never raises)
@@ -56,9 +61,12 @@ def _looks_like_video(path: Path) -> bool:
     try:
         if suffix not in VIDEO_SUFFIXES or not path.is_file():
             return False
+        if suffix == ".gif":
+            with Image.open(path, formats=["GIF"]) as image:
+                return getattr(image, "is_animated", False)
         if suffix not in _SIGNS:
             return True
         with path.open("rb") as file:
             return _SIGNS[suffix] in file.read(_HEAD_BYTES)
-    except OSError:
+    except (OSError, IndexError, struct.error, Image.DecompressionBombError):
         return True  # reported when it is opened

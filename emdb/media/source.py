@@ -79,6 +79,8 @@ class Source:
                     if packet.stream_index in wanted:
                         yield packet
                 return
+            except IndexError:  # PyAV's, at the end of a file in which a new stream appeared
+                return
             except av.FFmpegError:
                 self.damage.note()
                 failures += 1
