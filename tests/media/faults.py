@@ -17,7 +17,7 @@ def counting_video(path, seconds=6, **encoding):
 
 
 def frame_number(pixels):
-    return round((pixels.mean() - 8) / STEP)
+    return round((pixels.mean() - 7) / STEP)  # each colour conversion may round down by one
 
 
 def read(path, start_s=0.0):

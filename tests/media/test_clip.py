@@ -13,12 +13,6 @@ from tests.footage import make_video, write_video
 from tests.media.faults import counting_video, frame_number, loud_spans, remux
 
 
-@pytest.fixture(autouse=True)
-def fine_quality(monkeypatch):
-    """At the usual quality, the encoder may round one frame's flat grey to its neighbour's."""
-    monkeypatch.setattr("emdb.media.clip.CLIP_CRF", 4)
-
-
 def frame_numbers(path):
     with av.open(path) as container:
         return [frame_number(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
