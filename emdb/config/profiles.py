@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -127,7 +128,7 @@ def read_choices(
 
 
 def _read_settings(path: Path) -> Choices:
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 - an unreadable folder is for the store to report
         return Choices()
     import tomllib
 
@@ -160,9 +161,9 @@ def _roles(
     for role, value in roles.items():
         if isinstance(value, dict) and role in LANGUAGE_ROLES:
             chosen[role] = _server(value if "server" in value else {**(shared or {}), **value})
-        elif isinstance(value, str | Path) and (name := str(value).strip()):
-            folder = base / Path(name).expanduser()
-            is_path = name.startswith((".", "~")) or folder.is_dir()
+        elif isinstance(value, str | Path) and (name := str(value).strip()) and name.isprintable():
+            folder = base / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on an unknown user
+            is_path = name.startswith((".", "~")) or os.path.isdir(folder)  # noqa: PTH112 - and on a long name
             chosen[role] = str(folder.resolve()) if is_path else name
         else:
             servable = ", or a table with server and model" if role in LANGUAGE_ROLES else ""

@@ -97,7 +97,7 @@ class TowerEmbedder:
 
 
 def _load_with_mapped_words(tower_class: Any, name: str, **overrides: Any) -> Any:
-    """The table of words is most of SigLIP2. Left in float32 it stays on disk, and only used rows are read."""
+    """The table of words is most of SigLIP2. Left in float32, only the rows in use are ever read."""
     if runtime.device().type != "cpu":
         return hub.load(tower_class, name, **overrides)
     tower = hub.load(tower_class, name, dtype=torch.float32, **overrides)

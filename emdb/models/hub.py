@@ -110,7 +110,7 @@ def identity(name: str) -> str:
             for offset in range(0, size_bytes, max(_DIGEST_SAMPLE_BYTES, size_bytes // _DIGEST_SAMPLES)):
                 content.seek(offset)
                 digest.update(content.read(_DIGEST_SAMPLE_BYTES))
-    return f"{folder.name}@{digest.hexdigest()[:12]}"
+    return f"folder@{digest.hexdigest()[:12]}"
 
 
 def _needed_files(files: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import open_clip
 import torch
 
-from emdb.config.models import EMBED_BATCH, TEXT_BATCH
+from emdb.config.models import CLIP_EVEN_COSINE, EMBED_BATCH, TEXT_BATCH
 from emdb.errors import ModelError
 from emdb.models import hub, runtime
 from emdb.models.backends import OPEN_CLIP_PREFIX
@@ -34,6 +34,8 @@ class OpenClipEmbedder:
         source = f"local-dir:{hub.fetch(repository(name))}"
         model = open_clip.create_model(source, require_pretrained=True)
         self.logit_scale = model.logit_scale.exp().item()  # read before half precision rounds it
+        bias = getattr(model, "logit_bias", None)
+        self.logit_bias = -self.logit_scale * CLIP_EVEN_COSINE if bias is None else bias.item()
         self._model = model.to(runtime.device(), runtime.dtype()).eval()
         self._tokenize = open_clip.get_tokenizer(source)
         saved = open_clip.get_model_preprocess_cfg(model)

@@ -1,0 +1,181 @@
+"""Throughput of the picture stages and of batched narration, as a share of the bare model's.
+
+    python -m benchmarks.gpu_throughput [ROW...] [--frames N] [--repeats N]
+
+The models are the `gpu` profile's architectures with random weights, and DETR. "Bare" replays the model
+calls that a whole chunk needs, on inputs that are already on the device. "Adapter" starts from decoded
+frames and ends with values on the host. "Stage" adds the stage's own work, such as encoding JPEGs.
+Decoding and the gate run on another thread during ingest, and are not counted.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image
+from torchvision.models.optical_flow import raft_large
+
+from benchmarks import random_models
+from emdb.config.ask import NARRATIVE_TOKENS, PRESETS
+from emdb.config.ingest import CHUNK_S
+from emdb.config.models import CHAT_BATCH, USUAL_LABELS
+from emdb.ingest.change import ChangeStage
+from emdb.ingest.frames import FramesStage
+from emdb.ingest.gate import gate
+from emdb.ingest.objects import ObjectsStage
+from emdb.media.images import encode_jpeg
+from emdb.models import backends, grounding, runtime
+from emdb.models.raft import RaftFlow
+from emdb.schemas.footage import Frame, Picture
+
+TARGET_SHARE = 0.8
+FRAME_PX = (640, 360)
+FRAMES_A_MEMORY = PRESETS["default"].memory_frames
+
+
+def chunk(count):
+    """Smooth, grainy frames that all differ, so that the gate spares the models nothing."""
+    random = np.random.default_rng(0)
+    frames = []
+    for second in range(count):
+        layout = Image.fromarray(random.integers(8, 248, (9, 16, 3), np.uint8)).resize(FRAME_PX)
+        grain = random.integers(-4, 5, (*FRAME_PX[::-1], 1))
+        frames.append(Frame(float(second), (np.asarray(layout) + grain).clip(0, 255).astype(np.uint8)))
+    return list(gate(frames))
+
+
+def bare(owner, method, work):
+    """Record the calls that `work` makes to a model's method, and return a function that repeats them."""
+    original, calls = getattr(owner, method), []
+
+    def record(*args, **kwargs):
+        calls.append((args, kwargs, torch.is_autocast_enabled("cuda")))
+        return original(*args, **kwargs)
+
+    setattr(owner, method, record)
+    work()
+    setattr(owner, method, original)
+
+    def replay():
+        for args, kwargs, mixed in calls:
+            with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=mixed):
+                original(*args, **kwargs)
+
+    return replay
+
+
+def staged(stage_class, samples, **roles):
+    def run():
+        stage = stage_class(SimpleNamespace(name=str, **roles), None)
+        for sample in samples:
+            stage.feed(sample)
+        return stage.flush(len(samples))
+
+    return run
+
+
+def frames(folder, samples):
+    embedder = backends.BUILDERS["embedder"](random_models.siglip(folder))
+
+    def adapter():
+        embedder.embed_images([sample.pixels for sample in samples])
+
+    stage = staged(FramesStage, samples, embedder=embedder)
+    return len(samples), bare(embedder._tower("image"), "forward", adapter), adapter, stage
+
+
+def change(folder, samples):
+    appearance, flow = backends.BUILDERS["appearance"](random_models.dinov2(folder)), RaftFlow(raft_large())
+    images = [sample.pixels for sample in samples]
+
+    def adapter():
+        appearance.describe(images)
+        flow.measure(list(pairwise(images)))
+
+    parts = [bare(part._model, "forward", adapter) for part in (appearance, flow)]
+    stage = staged(ChangeStage, samples, appearance=appearance, flow=flow)
+    return len(samples), lambda: [part() for part in parts], adapter, stage
+
+
+def objects(name, samples):
+    detector = backends.BUILDERS["detector"](name)
+    stage = staged(ObjectsStage, samples, detector=detector)
+    images = [samples[int(row["time_s"])].pixels for row in stage()]
+
+    def adapter():
+        detector.detect(images)
+
+    return len(images), bare(detector._model, "forward", adapter), adapter, stage
+
+
+def objects_grounding_dino(folder, samples):
+    # Random weights pass all 900 queries, where real ones pass a few.
+    grounding.GROUNDING_MIN_SCORE = 1.1
+    return objects(random_models.grounding_dino(folder, USUAL_LABELS), samples)
+
+
+def objects_detr(folder, samples):
+    return objects(random_models.detr(folder), samples)
+
+
+def narration(folder, samples):
+    narrator = backends.language_model(random_models.qwen3_vl_4b(folder), None)
+    pictures = [Picture("", sample.time_s, encode_jpeg(sample.pixels)) for sample in samples]
+    starts = range(0, len(pictures), FRAMES_A_MEMORY)[: runtime.for_device(CHAT_BATCH)]
+    prompts = [[*pictures[start : start + FRAMES_A_MEMORY], "Describe what happens."] for start in starts]
+
+    def adapter():
+        narrator.generate(prompts, NARRATIVE_TOKENS)
+
+    return len(prompts), bare(narrator._model, "generate", adapter), adapter, adapter
+
+
+ROWS = {row.__name__: row for row in (frames, change, objects_grounding_dino, objects_detr, narration)}
+
+
+def median_seconds(works, repeats):
+    """The works take turns, so that a drift in the machine's speed falls on all alike."""
+    times_s = {work: [] for work in works}
+    for _ in range(1 + repeats):
+        for work, own in times_s.items():
+            started = time.perf_counter()
+            work()
+            if runtime.gpu():
+                torch.cuda.synchronize()
+            own.append(time.perf_counter() - started)
+    return [statistics.median(times_s[work][1:]) for work in works]  # the first run warms up
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
+    parser.add_argument("--frames", type=int, default=CHUNK_S)
+    parser.add_argument("--repeats", type=int, default=7)
+    options = parser.parse_args()
+    transformers.logging.disable_progress_bar()
+    card = runtime.gpu()
+    print(
+        f"{card[0] if card else 'CPU'}, torch {torch.__version__}, transformers {transformers.__version__}\n"
+    )
+    print(
+        f"| row | bare, items/s | adapter | stage | stage, items/s | {TARGET_SHARE:.0%} met |\n{'|---' * 6}|"
+    )
+    samples = chunk(options.frames)
+    for name in options.rows:
+        with tempfile.TemporaryDirectory() as folder:
+            items, *works = ROWS[name](Path(folder), samples)
+            bare_s, adapter_s, stage_s = median_seconds(works, options.repeats)
+        met = "yes" if bare_s / stage_s >= TARGET_SHARE else "no"
+        shares = f"{bare_s / adapter_s:.0%} | {bare_s / stage_s:.0%}"
+        print(f"| {name} | {items / bare_s:.1f} | {shares} | {items / stage_s:.1f} | {met} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

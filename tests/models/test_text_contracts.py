@@ -1,0 +1,49 @@
+"""What every text embedder and reranker must do."""
+
+import numpy as np
+import pytest
+import transformers as hf
+
+from emdb.models.tokens import Tokens
+from tests.models.samples import real
+
+TEXTS = ["the puppy is barking", "", "taxes are due in april " * 200]
+
+
+@pytest.mark.parametrize("name", ["bert", real("text_embedder")])
+def test_texts_become_unit_rows_that_padding_does_not_change(load, name):
+    embedder = load("text_embedder", name)
+    rows = embedder.embed(TEXTS)
+    assert rows.dtype == np.float32 and np.linalg.norm(rows, axis=1) == pytest.approx([1, 1, 1], abs=1e-4)
+    assert embedder.embed(TEXTS[:1])[0] == pytest.approx(rows[0], abs=1e-4)
+    assert len(embedder.embed([])) == 0
+
+
+@pytest.mark.parametrize("name", ["cross_encoder", real("reranker")])
+def test_each_text_gets_a_score_that_padding_does_not_change(load, name):
+    reranker = load("reranker", name)
+    scores = reranker.rerank("a dog", TEXTS)
+    assert scores.shape == (3,) and len(set(scores)) == 3
+    assert reranker.rerank("a dog", TEXTS[:1])[0] == pytest.approx(scores[0], abs=1e-3)
+    assert reranker.rerank("dog " * 1000, TEXTS[2:]).shape == (1,)
+    assert reranker.rerank("a dog", []).shape == (0,)
+
+
+@pytest.mark.parametrize("name", [real("text_embedder")])
+def test_a_paraphrase_is_nearest(load, name):
+    query, *rows = load("text_embedder", name).embed(["a dog makes noise", *TEXTS])
+    assert np.argmax(rows @ query) == 0
+
+
+@pytest.mark.parametrize("name", [real("reranker")])
+def test_only_an_answer_has_positive_odds(load, name):
+    answer, other = load("reranker", name).rerank("when are taxes due", ["Taxes are due in April.", TEXTS[0]])
+    assert answer > 0 > other
+
+
+def test_tokens_match_the_librarys_but_markers_stay_text(model_name):
+    name, pairs = model_name("bert"), [("a dog", "it barks"), ("x", "y")]
+    tokens = Tokens(name, 32)
+    expected = hf.AutoTokenizer.from_pretrained(name)(pairs, padding=True)
+    assert {key: value.tolist() for key, value in tokens(pairs).items()} == dict(expected)
+    assert tokens(["a [SEP] b"])["input_ids"][0].tolist().count(102) == 1
