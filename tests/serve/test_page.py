@@ -77,6 +77,7 @@ def test_a_new_user_adds_a_video_asks_and_plays_the_evidence(page, video):
     page.keyboard.press("Enter")
     expect(page.locator(".job")).to_contain_text("Added")
     page.locator(".tile", has_text="Ready").click()
+    expect(page.locator("#player")).to_have_js_property("videoWidth", 96)
 
     submit(page, "Ask", "What happens in the green scene?")
     card = page.locator(".evidence").first
@@ -85,7 +86,6 @@ def test_a_new_user_adds_a_video_asks_and_plays_the_evidence(page, video):
     expect(card.locator(".box").first).to_have_text("square")
     expect(page.locator("#memory-list")).to_contain_text("The scene is green")
     assert 6 <= seek_by(page, card.locator(".card-link")) < 12
-    expect(page.locator("#player")).to_have_js_property("videoWidth", 96)
 
     with page.expect_download() as download:
         card.get_by_role("button", name="Clip").click()
@@ -130,6 +130,7 @@ def test_the_keyboard_moves_along_the_timeline_and_links_to_the_moment(subtitled
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto("/#/video/colours")
     expect(page.locator("#speech-list")).to_contain_text("the kettle & x < y boils")
+    page.get_by_role("radio", name="Search").check()
     assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
     for key, time_s in [("ArrowDown", 6), ("ArrowRight", 11), ("ArrowUp", 6)]:
         page.get_by_role("slider", name="Timeline").press(key)

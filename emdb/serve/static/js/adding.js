@@ -46,13 +46,14 @@ class JobRow {
     const read = results.filter((result) => result.outcome !== "failed");
     const [only] = read.length === 1 ? read : [];
     const added = only?.outcome === "unchanged" ? "Already in the library" : "Added";
+    this.status.role = "status";
     fill(this.status, !read.length ? "Not added" : only ? added : `${counted(read.length, "video")} ready`);
     const dismiss = () => this.node.remove();
-    const open = only && element("a", { href: momentHash(only.video.video_id), onclick: dismiss }, "Open");
+    const open = only && element("a", { href: momentHash(only.video.video_id) }, "Open");
     fill(this.head, this.name, this.status, open, quietButton("Dismiss", dismiss));
     const errors = results.filter((result) => result.error).map((result) => notice("error", result.error));
     fill(this.node, this.head, errors);
-    this.status.role = "status";
+    if (!errors.length) addEventListener("hashchange", dismiss, { once: true });
   }
 }
 

@@ -7,6 +7,7 @@ import { thumbnail, videoNamed } from "./library.js";
 import { momentHash } from "./routes.js";
 import { copyLink, downloadClip } from "./sharing.js";
 
+const LABEL_HEIGHT = 0.12; // of a frame; with less room above its box, a label goes inside
 const SOURCE_NAMES = { visual: "Seen", speech: "Said", text: "Written", memory: "Memory" };
 
 export function evidenceCard(evidence) {
@@ -82,5 +83,5 @@ function boxedFrame(videoId, timeS) {
 
 function box({ label, x0, y0, x1, y1 }) {
   const style = { left: percent(x0), top: percent(y0), width: percent(x1 - x0), height: percent(y1 - y0) };
-  return element("div", { className: "box", style }, element("span", {}, label));
+  return element("div", { className: y0 < LABEL_HEIGHT ? "box at-top" : "box", style }, element("span", {}, label));
 }
