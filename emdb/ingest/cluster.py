@@ -30,7 +30,7 @@ class Worker:
         self._models = models
 
     def read(self, job: Job) -> Iterator[Event]:
-        """Ray replays this after a worker dies and passes over what it has delivered, so it must repeat itself."""
+        """After a worker dies Ray replays this, skipping what was delivered, so it must repeat itself."""
         path = Path(job.video.path)
         if not os.access(path, os.R_OK):
             import ray
@@ -74,6 +74,8 @@ def read_on_ray(
                     del streams[stream]
                     start(worker)
         finally:
+            for stream in streams:
+                ray.cancel(stream)
             for worker in workers:
                 ray.kill(worker)
 
@@ -133,7 +135,10 @@ def no_dashboard() -> Iterator[None]:
 
 def _receive(ray: Any, stream: Any, job: Job) -> Event:
     try:
-        return ray.get(next(stream))
+        event = ray.get(next(stream))
+        if isinstance(event, End):
+            ray.wait([stream.completed()])  # or Ray reports the worker's release as a failure
+        return event
     except ModelError as error:  # Ray's wrapper, whose text is a traceback
         raise ModelError(f"on a Ray worker: {error.cause}") from None  # type: ignore[attr-defined]
     except ray.exceptions.RayError as error:

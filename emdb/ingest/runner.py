@@ -43,7 +43,6 @@ def ingest(
     ray_address: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> list[Ingested]:
-    runnable = _runnable(stages, models)
     files = find_videos(paths)
     if not files:
         where = ", ".join(map(str, paths)) or "an empty list of paths"
@@ -54,7 +53,7 @@ def ingest(
 
         read = partial(read_on_ray, ray_address)
     with store.ingest_lock():
-        run = _Run(store, models, runnable)
+        run = _Run(store, models, stages)
         with closing(read(run.jobs(files), models)) as events:
             for job, event in events:
                 if isinstance(event, Chunk):
@@ -70,7 +69,7 @@ def ingest(
 class _Run:
     """The books of one ingest. It keeps a few hundred bytes a file, and no rows."""
 
-    def __init__(self, store: Store, models: Models, stages: Sequence[str]) -> None:
+    def __init__(self, store: Store, models: Models, stages: Mapping[str, bool]) -> None:
         self._store = store
         self._models = models
         self._stages = stages
@@ -108,6 +107,9 @@ class _Run:
         video = entry.record.video
         marks_s = {stage: entry.record.marks_s.get(stage, 0.0) for stage in self._stages}
         marks_s = {stage: mark_s for stage, mark_s in marks_s.items() if mark_s != FINISHED}
+        if marks_s:  # naming a model can import torch, which an unchanged library should not wait for
+            runnable = _runnable(self._stages, self._models)
+            marks_s = {stage: mark_s for stage, mark_s in marks_s.items() if stage in runnable}
         if not marks_s or video.content_hash in self._errors:
             if entry.replaces:
                 self._store.forget(entry.replaces)

@@ -15,7 +15,7 @@ Row = dict[str, Any]  # by column, less content_hash and chunk_s
 
 
 class PictureStage(Protocol):
-    """Is fed one chunk's frames, then flushed. Each chunk gets a new one, so a resumed run gives the same rows."""
+    """Is fed a chunk's frames, then flushed. Each chunk gets a new one, so resuming changes no row."""
 
     roles: ClassVar[tuple[str, ...]]
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import pairwise
+from statistics import mode
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -45,16 +47,20 @@ class TextStage:
 
 def merge_readings(readings: Sequence[Reading], end_s: float) -> list[Cue]:
     """Join readings of one screenful into a span. A line that is new starts another."""
-    screens: list[Reading] = []
+    starts_s: list[float] = []
+    screens: list[list[list[str]]] = []  # each screenful's readings
     for start_s, lines in readings:
-        if not screens or not _same_screen(screens[-1][1], lines):
-            screens.append((start_s, lines))
-    ends_s = [*(start_s for start_s, _ in screens[1:]), end_s]
-    return [
-        Cue(start, end, "\n".join(lines))
-        for (start, lines), end in zip(screens, ends_s, strict=True)
-        if lines
-    ]
+        if not screens or not _same_screen(screens[-1][0], lines):
+            starts_s.append(start_s)
+            screens.append([])
+        screens[-1].append(lines)
+    spans_s = pairwise([*starts_s, end_s])
+    return [Cue(*span, _commonest(read)) for span, read in zip(spans_s, screens, strict=True) if read[0]]
+
+
+def _commonest(readings: list[list[str]]) -> str:
+    """Slips differ from frame to frame, so the whole reading that recurs most is likeliest right."""
+    return mode("\n".join(lines) for lines in readings if len(lines) >= len(readings[0]))
 
 
 def _same_screen(first: list[str], later: list[str]) -> bool:

@@ -83,7 +83,7 @@ class RapidOcr:
         return _Line(box, box.crop(image), text if legible else "")
 
     def _second_looks(self, crop: Pixels) -> Iterator[tuple[float, str]]:
-        """Titles defeat the recogniser in two ways: narrow letters, and two lines set so close as to share a box."""
+        """Titles defeat the recogniser in two ways: narrow letters, and two lines that share a box."""
         yield self._recognise(np.repeat(crop, 2, axis=1))
         height, width = crop.shape[:2]
         if width < config.OCR_TWO_LINES_ASPECT * height:

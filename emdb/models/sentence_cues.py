@@ -33,6 +33,10 @@ def sentence_cues(segments: Sequence[Cue], voiced: Sequence[Span]) -> list[Cue]:
     return [cue for cue in cues if not _NOISE.fullmatch(cue.text)]
 
 
+def loops(segments: Sequence[Cue]) -> bool:
+    return bool(_LOOP.search("".join(segment.text for segment in segments)))
+
+
 def _split(segment: Cue, voiced: Sequence[Span]) -> Iterator[Cue]:
     """Share the segment's voiced time among its sentences by their length."""
     clipped = [(max(start, segment.start_s), min(end, segment.end_s)) for start, end in voiced]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from emdb.config import ingest as config
 from emdb.config.media import SPEECH_RATE_HZ
 from emdb.models import hub, runtime
-from emdb.models.sentence_cues import Span, sentence_cues
+from emdb.models.sentence_cues import Span, loops, sentence_cues
 from emdb.models.vad import Vad
 from emdb.schemas.footage import Cue, Floats
 
@@ -33,10 +34,17 @@ class Whisper:
         windows = _windows(voiced)
         if not windows:
             return []
-        batches = self._batcher.map(lambda batch: self._decode(samples, batch), windows)
-        return sentence_cues([segment for batch in batches for segment in batch], voiced)
+        decode = partial(self._decode, samples)
+        heard = [segments for batch in self._batcher.map(decode, windows) for segments in batch]
+        for place, window in enumerate(windows):
+            # A loop takes the place of what was said next. Framed a little differently, it seldom recurs.
+            for lead_s in config.LOOP_RETRY_LEADS_S:
+                if loops(heard[place]):
+                    wider = [(max(window[0][0] - lead_s, 0.0), window[-1][1])]
+                    [[heard[place]]] = self._batcher.map(decode, [wider])
+        return sentence_cues([segment for segments in heard for segment in segments], voiced)
 
-    def _decode(self, samples: Floats, windows: Sequence[Window]) -> list[Cue]:
+    def _decode(self, samples: Floats, windows: Sequence[Window]) -> list[list[Cue]]:
         sounds = [samples[int(w[0][0] * SPEECH_RATE_HZ) : int(w[-1][1] * SPEECH_RATE_HZ)] for w in windows]
         inputs = self._processor.feature_extractor(
             sounds, sampling_rate=SPEECH_RATE_HZ, return_tensors="pt", return_attention_mask=True
@@ -55,17 +63,19 @@ class Whisper:
             no_speech_threshold=config.MAX_NO_SPEECH,
         )
         return [
-            Cue(
-                window[0][0] + float(segment["start"]),
-                min(window[0][0] + float(segment["end"]), window[-1][1]),
-                self._processor.tokenizer.decode(segment["tokens"], skip_special_tokens=True),
-            )
+            [
+                Cue(
+                    window[0][0] + float(segment["start"]),
+                    min(window[0][0] + float(segment["end"]), window[-1][1]),
+                    self._processor.tokenizer.decode(segment["tokens"], skip_special_tokens=True),
+                )
+                for segment in segments
+            ]
             for window, segments in zip(windows, output["segments"], strict=True)
-            for segment in segments
         ]
 
     def _languages(self, features: torch.Tensor, lengths_s: np.ndarray) -> dict[str, Any]:
-        """Each window's own language. A few words are too little to tell by, and take the longest window's."""
+        """Each window's own language. A few words are too few to tell by, and take the longest's."""
         if not getattr(self._model.generation_config, "is_multilingual", False):
             return {}
         judges = np.where(lengths_s >= config.MIN_LANGUAGE_S, np.arange(len(lengths_s)), lengths_s.argmax())

@@ -18,7 +18,7 @@ def places(db):
 
 @pytest.fixture
 def no_models(monkeypatch):
-    return lambda: monkeypatch.setattr(FakeModels, "_model", lambda *_: pytest.fail("a model was loaded"))
+    return lambda: monkeypatch.setattr(FakeModels, "chosen", lambda *_: pytest.fail("a model was looked up"))
 
 
 def test_an_unchanged_file_is_not_even_hashed(ingested, video, no_models, monkeypatch):

@@ -45,3 +45,8 @@ def test_a_new_line_or_figure_starts_a_span():
         (4, ["Home 2 Visitors 0", "Full time"]),
     ]
     assert [(cue.start_s, cue.end_s) for cue in merge_readings(readings, 9)] == [(0, 2), (2, 4), (4, 9)]
+
+
+def test_a_span_holds_its_commonest_reading():
+    readings = [(0, ["Tne long goodbye"]), (2, ["The long goodbye"]), (4, ["The long goodbye"])]
+    assert merge_readings(readings, 6) == [Cue(0, 6, "The long goodbye")]
