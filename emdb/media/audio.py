@@ -64,6 +64,6 @@ def _placed(source: Source, rate_hz: int, layout: str) -> Iterator[tuple[int, Fl
                 for run in resampler.resample(frame):
                     first = expected or 0
                     expected = first + run.samples
-                    yield first, run.to_ndarray().reshape(run.samples, -1).astype(np.float32) / 2**15
+                    yield first, (run.to_ndarray().reshape(run.samples, -1) / 2**15).astype(np.float32)
         except av.FFmpegError:
             continue

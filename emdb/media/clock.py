@@ -13,7 +13,7 @@ class Clock:
     """Fed packets in file order, it rewrites their timestamps so that jumps close and gaps stay."""
 
     def __init__(self, container: InputContainer) -> None:
-        self.may_restart = bool(container.format.flags & Flags.ts_discont.value)
+        self.may_restart = bool(Flags(container.format.flags) & Flags.ts_discont)
         self.seams_s: list[float] = []  # where a jump was closed
         self.now_s = -math.inf  # the furthest that any stream has got
         self._max_gap_s = MAX_BROADCAST_GAP_S if self.may_restart else MAX_HOLD_S

@@ -88,7 +88,7 @@ class Source:
     def pictures(self, packets: Iterable[av.Packet], threads: bool = True) -> Iterator[Shown]:
         """Every picture that decodes, in the order shown."""
         self.video.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
-        self.video.thread_type = "AUTO" if threads else "SLICE"  # type: ignore[assignment]
+        self.video.thread_type = "AUTO" if threads else "SLICE"
         rate = self.video.guessed_rate or self.video.average_rate
         usual_s = float(1 / rate) if rate else _USUAL_FRAME_S
         tick_s = float(self.video.time_base or 0)
