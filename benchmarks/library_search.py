@@ -1,0 +1,166 @@
+"""Time and recall of a search over a synthetic library, made from the vectors of a real database.
+
+    python benchmarks/library_search.py DB QUERIES.jsonl [--hours 100] [--keep DIR]
+
+DB is only read. Each line of QUERIES has a "query". Every synthetic shot is a run of real keyframes,
+blended with a random direction drawn from the real frames' covariance: so shots differ as real ones do,
+and frames within a shot stay alike. Speech and screen text repeat the real lines at their real rate.
+
+The time is that of Database.search, with the text models' replies remembered from a first pass.
+Recall is that of the ten nearest keyframes, against an exact scan.
+"""
+
+import argparse
+import hashlib
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+import emdb
+from emdb.schemas.footage import FINISHED, VideoRecord
+from emdb.schemas.results import Video
+from emdb.store.footage import CUE_TABLES, vectors_of
+from emdb.store.store import Store
+from emdb.textfiles import read_text
+
+HOUR_S = 3600
+KEYFRAMES_AN_HOUR = 2000
+SHOT_FRAMES = 8
+TOP = 10
+
+
+def derived(real, picks, run, random):
+    """Vectors near real[picks]. Each `run` of them moves the same way, keeping the real spread."""
+    mean = real.mean(axis=0)
+    centred, runs = real - mean, -(-len(picks) // run)
+    directions = random.standard_normal((runs, len(real)), np.float32) @ centred / np.sqrt(len(real))
+    shares = random.uniform(0.2, 0.8, (runs, 1))
+    directions, shares = (np.repeat(values, run, axis=0)[: len(picks)] for values in (directions, shares))
+    noise = 0.1 * centred.std() * random.standard_normal(directions.shape, np.float32)
+    vectors = mean + np.sqrt(1 - shares) * centred[picks] + np.sqrt(shares) * directions + noise
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16)
+    return pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+
+
+def synthetic_hour(frames, cues, real_hours, random):
+    firsts = random.integers(len(frames), size=KEYFRAMES_AN_HOUR // SHOT_FRAMES)
+    picks = (firsts[:, None] + np.arange(SHOT_FRAMES)).ravel() % len(frames)
+    edges_s = np.linspace(0, HOUR_S, len(picks) + 1).round()
+    tables = {
+        "keyframes": {
+            "time_s": edges_s[:-1],
+            "end_s": edges_s[1:],
+            "jpeg": [b""] * len(picks),
+            "vector": derived(frames, picks, SHOT_FRAMES, random),
+        }
+    }
+    for table, rows in cues.items():
+        picks = random.integers(len(rows), size=max(1, round(len(rows) / real_hours)))
+        starts_s = np.sort(random.uniform(0, HOUR_S - 3, len(picks)))
+        tables[table] = {
+            "start_s": starts_s,
+            "end_s": starts_s + 3,
+            "text": rows["text"].take(picks),
+            "origin": ["synthetic"] * len(picks),
+            "vector": derived(vectors_of(rows), picks, 1, random),
+        }
+    return {
+        table: pa.table({**columns, "chunk_s": np.zeros(len(columns["vector"]))})
+        for table, columns in tables.items()
+    }
+
+
+def build(source, library, hours):
+    frames = vectors_of(source.committed("keyframes", ["vector"]))
+    if not len(frames):
+        raise SystemExit(f"{source.folder.path} holds no frames")
+    cues = {table: rows for table in CUE_TABLES if len(rows := source.committed(table, ["text", "vector"]))}
+    real_hours = sum(record.video.duration_s for record in source.records()) / HOUR_S
+    marks_s = dict.fromkeys(["frames", "speech", "text"], FINISHED)
+    for role, name in source.folder.models().items():
+        library.claim_model(role, name)
+    for hour in range(len(library.records()), hours):
+        name = f"hour-{hour}"
+        video = Video(name, name, hashlib.sha256(name.encode()).hexdigest(), HOUR_S, 640, 360, True, "ready")
+        rows = synthetic_hour(frames, cues, real_hours, np.random.default_rng(hour))
+        library.commit(VideoRecord(video, 0, 0, marks_s), rows)
+    return len(frames)
+
+
+def recalls(library, vectors):
+    """Hits are compared by score, so that a tie for tenth place counts either way."""
+    best = np.empty((0, len(vectors)), np.float32)
+    for record in library.records():
+        scores = library.timeline(record.video.content_hash).vectors @ vectors.T
+        best = np.sort(np.concatenate([best, scores]), axis=0)[-TOP:]
+    return [
+        sum(hit[-1] >= tenth - 1e-6 for hit in library.nearest_keyframes(vector, TOP)) / TOP
+        for vector, tenth in zip(vectors, best[0], strict=True)
+    ]
+
+
+def remember(model, method):
+    """Make a model's method free the second time. Returns the list that gathers its first times."""
+    work, replies, times_s = getattr(model, method), {}, []
+
+    def remembered(*arguments):
+        if (key := repr(arguments)) not in replies:
+            replies[key], elapsed_s = timed(work, *arguments)
+            times_s.append(elapsed_s)
+        return replies[key]
+
+    setattr(model, method, remembered)
+    return times_s
+
+
+def timed(work, *arguments):
+    started = time.perf_counter()
+    return work(*arguments), time.perf_counter() - started
+
+
+def measure(source, folder, queries, hours):
+    db = emdb.open(folder, roles=source.folder.models())
+    library, models = db._store, db._models
+    real_frames, writing_s = timed(build, source, library, hours)
+    _, indexing_s = timed(library.refresh_index)
+    remember(models.embedder, "embed_texts")
+    remember(models.text_embedder, "embed")
+    reranking_s = remember(models.reranker, "rerank")
+    vectors = np.concatenate([models.embedder.embed_texts([query]) for query in queries])
+    _, loading_s = timed(library.nearest_keyframes, vectors[0], TOP)
+    for query in queries:
+        db.search(query)
+    times_s = [timed(db.search, query)[1] for query in queries]
+    found = recalls(library, vectors)
+    texts = sum(library.tables.count(table) for table in CUE_TABLES)
+    keyframes = library.tables.count("keyframes")
+    median_ms, reranking_ms = (1000 * statistics.median(one or [0]) for one in (times_s, reranking_s))
+    print(f"SYNTHETIC library of {len(library.records()):,} h, and {len(queries)} real queries")
+    print(f"rows            {keyframes:,} keyframes made from {real_frames:,} real ones; {texts:,} lines")
+    print(f"search          median {median_ms:.1f} ms, slowest {1000 * max(times_s):.1f} ms")
+    print(f"recall@{TOP}       mean {statistics.mean(found):.3f}, lowest {min(found):.1f}")
+    print(f"not counted     text encoding; reranking, median {reranking_ms:.0f} ms")
+    print(f"once a process  loading the frame index {loading_s:.1f} s")
+    print(f"once a library  writing {writing_s:.1f} s, indexing {indexing_s:.1f} s")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("db", type=Path)
+    parser.add_argument("queries", type=Path)
+    parser.add_argument("--hours", type=int, default=100)
+    parser.add_argument("--keep", type=Path, help="build the library here, or add to the one that is here")
+    args = parser.parse_args()
+    lines = read_text(args.queries, args.queries.stat().st_size).splitlines()
+    queries = [json.loads(line)["query"] for line in lines if line.strip()]
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(Store(args.db), args.keep or Path(scratch), queries, args.hours)
+
+
+if __name__ == "__main__":
+    main()
