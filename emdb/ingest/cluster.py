@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import socket
+import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,8 +109,9 @@ def connected(address: str) -> Iterator[Any]:
     if "://" in address:
         raise InputError(f"{address!r} is a Ray Client address, which cannot stream results; give HOST:PORT")
     try:
-        with no_dashboard():
-            local = {"include_dashboard": False} if address == LOCAL else {}
+        with no_dashboard(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "lancedb fork support")  # Ray forks only to start programs
+            local: dict[str, Any] = {"include_dashboard": False} if address == LOCAL else {}
             ray.init(address, logging_level=logging.ERROR, **local)
     except (OSError, RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split())[:200]

@@ -50,7 +50,7 @@ class _Line:
 
 class RapidOcr:
     def __init__(self) -> None:
-        self._engine = RapidOCR(
+        self._engine: Any = RapidOCR(
             params={
                 "Global.log_level": "error",
                 "Det.limit_type": "max",  # the default scales every frame up to 736 lines
