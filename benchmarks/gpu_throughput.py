@@ -160,6 +160,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=7)
     options = parser.parse_args()
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
     card = runtime.gpu()
     print(
         f"{card[0] if card else 'CPU'}, torch {torch.__version__}, transformers {transformers.__version__}\n"

@@ -40,7 +40,7 @@ class ChatModel:
         self._model = hub.load(
             AutoModelForImageTextToText if self.sees_pictures else AutoModelForCausalLM, name
         )
-        self._tokenizer = self._processor.tokenizer if self.sees_pictures else self._processor
+        self._tokenizer: Any = self._processor.tokenizer if self.sees_pictures else self._processor
         self._tokenizer.padding_side = "left"
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         stops = np.ravel(self._model.generation_config.eos_token_id).tolist()
