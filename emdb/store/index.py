@@ -61,10 +61,10 @@ class VectorIndex:
 
     @classmethod
     def read(cls, file: IO[bytes]) -> VectorIndex:
-        return cls(faiss.read_index(faiss.PyCallbackIOReader(file.read)))
+        return cls(faiss.read_index(faiss.PyCallbackIOReader(file.read)))  # type: ignore[attr-defined]
 
     def write(self, file: IO[bytes]) -> None:
-        faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+        faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
 
     def __len__(self) -> int:
         return self._index.ntotal

@@ -60,7 +60,7 @@ class Tables:
 
     def match(self, name: str, columns: Sequence[str], where: Expr | None, text: str, k: int) -> pa.Table:
         """The rows that share most words with `text`, best first."""
-        words = MatchQuery(storable(text), TEXT_COLUMNS[name])
+        words = MatchQuery(storable(text), TEXT_COLUMNS[name])  # type: ignore[call-arg]
         return self._select(name, columns, where, words, k)
 
     def append(self, name: str, rows: pa.Table) -> None:
