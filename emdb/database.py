@@ -6,11 +6,13 @@ Heavy modules are imported inside the methods that use them, so that `import emd
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from emdb.config.serve import UPLOADS_FOLDER
 from emdb.schemas.results import Answer, Check, Ingested, Moment, Progress, Step, Still, Summary, Video
 
 if TYPE_CHECKING:
@@ -158,6 +160,9 @@ class Database:
     def forget(self, video: PathLike) -> Video:
         """Remove all that is known of a video. `compact` then frees the disk; the source is left alone."""
         forgotten = self.video(video)
+        folder = Path(forgotten.path).parent
+        if folder.parent.resolve() == (self.path / UPLOADS_FOLDER).resolve():  # the database's own copy
+            shutil.rmtree(folder, ignore_errors=True)
         self._store.forget(forgotten.content_hash)
         return forgotten
 

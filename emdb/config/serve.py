@@ -1,5 +1,6 @@
 """The web server and the MCP server."""
 
+UPLOADS_FOLDER = ".uploads"  # in the database; hidden, as a new one refuses a folder with visible files
 ANSWER_THREADS = 4  # further questions queue, so they never take the threads that serve video and search
 FINISHED_JOBS_KEPT = 50  # ingest outcomes listed until the server stops
 SHUTDOWN_GRACE_S = 1  # a paused player holds its connection open for ever

@@ -67,19 +67,20 @@ class TowerEmbedder:
 
     @cached_property
     def logit_scale(self) -> float:
-        for file in hub.fetch(self._name).glob("model*.safetensors"):
-            with safe_open(file, "pt") as weights:
-                if "logit_scale" in weights.keys():  # noqa: SIM118 - not a mapping
-                    return math.exp(weights.get_tensor("logit_scale").item())
-        return math.exp(hub.load(transformers.AutoModel, self._name).logit_scale.item())
+        stored = self._scalar("logit_scale")
+        return math.exp(stored or hub.load(transformers.AutoModel, self._name).logit_scale.item())
 
     @cached_property
     def logit_bias(self) -> float:
+        return self._scalar("logit_bias") or -self.logit_scale * CLIP_EVEN_COSINE
+
+    def _scalar(self, key: str) -> float | None:
+        """One number of the weights, read without loading a tower."""
         for file in hub.fetch(self._name).glob("model*.safetensors"):
             with safe_open(file, "pt") as weights:
-                if "logit_bias" in weights.keys():  # noqa: SIM118 - not a mapping
-                    return weights.get_tensor("logit_bias").item()
-        return -self.logit_scale * CLIP_EVEN_COSINE
+                if key in weights.keys():  # noqa: SIM118 - not a mapping
+                    return weights.get_tensor(key).item()
+        return None
 
     @cached_property
     def _tokens(self) -> Tokens:

@@ -18,6 +18,7 @@ from transformers import AttentionInterface, AutoModelForImageTextToText, AutoTo
 
 from emdb.errors import ModelError
 from emdb.models import hub
+from emdb.models.packed import pack_linears
 from emdb.models.roles import FeatureCache, Prompt
 from emdb.models.sentences import whole_sentences
 from emdb.models.smolvlm_decoder import Context, Decoder
@@ -37,6 +38,8 @@ class SmolVlm:
     @cached_property
     def _model(self) -> Any:
         model = hub.load(AutoModelForImageTextToText, self._name)
+        if model.device.type == "cpu":
+            pack_linears(model)
         if model.device.type == "cpu" and model.dtype == torch.bfloat16:
             AttentionInterface.register("head_by_head", _attend_head_by_head)
             model.model.vision_model.config._attn_implementation = "head_by_head"

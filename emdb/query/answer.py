@@ -65,7 +65,7 @@ class Answerer:
             self.note("answer", "the detector counts {1} of: {0}".format(*counted))
             notes += "\nAn object detector counts {1} of: {0}.".format(*counted)
         context = prompts.context(pictures, notes)
-        self.note("answer", f"from {len(pictures)} frames and {len(notes)} characters of memory")
+        self.note("answer", f"frames shown: {len(pictures)}; characters of memory: {len(notes)}")
         if not options:
             prompt = [*context, prompts.open_question(self.plan.text)]
             (text,) = self.library.models.answerer.generate([prompt], config.ANSWER_TOKENS, on_text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from emdb.config.ask import NARRATIVE_TOKENS, SPEECH_CONTEXT_S, AskSettings
@@ -17,6 +17,7 @@ from emdb.query.relationships import count_evolution, location_evolution
 from emdb.query.words import without_repeats
 from emdb.schemas.footage import Memory
 from emdb.schemas.results import Evidence
+from emdb.timecodes import format_span
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class _Source:
 class Recollection:
     """One question's use of the stored memories, with a tally of those built and reused."""
 
-    def __init__(self, library: Library, settings: AskSettings) -> None:
+    def __init__(self, library: Library, settings: AskSettings, note: Callable[[str, str], None]) -> None:
+        self._note = note
         self._library = library
         self._settings = settings
         self._memories: dict[_Source, Memory] = {}
@@ -73,6 +75,7 @@ class Recollection:
         keys = {source: self._key(source) for source in sources}
         known = self._library.store.memories(keys.values())
         if missing := [source for source, key in keys.items() if key not in known]:
+            self._note("remember", "building " + ", ".join(format_span(s.start_s, s.end_s) for s in missing))
             built = self._construct(missing)
             self._library.store.save_memories(built)
             known |= {memory.key: memory for memory in built}

@@ -46,7 +46,7 @@ def ask(
     note("retrieve", _describe_hits(hits))
     events = locate(library, video, plan, hits, settings)
     note("events", _describe_events(events))
-    recollection = Recollection(library, settings)
+    recollection = Recollection(library, settings, note)
     kept = Reasoner(library, plan, settings, recollection, note).select(events)
     evidence = recollection.remember([one.event for one in kept])
     for memory in filter(None, map(prompts.recalled, evidence)):
@@ -82,9 +82,9 @@ def _describe_hits(hits: Sequence[Hit]) -> str:
         f"{format_time(hit.time_s)} {hit.passage.source if hit.passage else 'visual'} {hit.score:.1f}"
         for hit in hits[:_LISTED]
     )
-    return f"{len(hits)} hits: {', '.join(listed)}" if hits else "no search by the question's own words"
+    return f"{', '.join(listed)} ({len(hits)} in all)" if hits else "no search by the question's own words"
 
 
 def _describe_events(events: Sequence[Event]) -> str:
-    listed = (f"{format_span(e.start_s, e.end_s)} ({len(e.frames)} frames)" for e in events[:_LISTED])
-    return f"{len(events)} events: {', '.join(listed)}" if events else "none"
+    listed = (format_span(event.start_s, event.end_s) for event in events[:_LISTED])
+    return f"{', '.join(listed)} ({len(events)} in all)" if events else "none"

@@ -44,7 +44,11 @@ SCHEMAS = {
     ),
     "screen_text": _staged(start_s=pa.float64(), end_s=pa.float64(), text=pa.string(), vector=_VECTOR),
     "episodes": _table(
-        episode_id=pa.int32(), parent_id=pa.int32(), depth=pa.int32(), start_s=pa.float64(), end_s=pa.float64()
+        episode_id=pa.int32(),
+        parent_id=pa.int32(),
+        depth=pa.int32(),
+        start_s=pa.float64(),
+        end_s=pa.float64(),
     ),
     "memories": _table(
         key=pa.string(),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import anyio
 
+from emdb.config.serve import UPLOADS_FOLDER
 from emdb.database import Database
 from emdb.errors import InputError, StoreError
 
@@ -18,7 +19,7 @@ async def save_upload(db: Database, name: str, chunks: AsyncIterator[bytes]) -> 
     usable = Path(name).name == name != ".." and "\0" not in name
     if not usable or len(name.encode()) > _MAX_NAME_BYTES:
         raise InputError(f"{name[:80]!r} cannot name a file; rename the video")
-    uploads = db.path / ".uploads"  # a new database refuses a folder with visible files in it
+    uploads = db.path / UPLOADS_FOLDER
     try:
         uploads.mkdir(parents=True, exist_ok=True)
         path = Path(tempfile.mkdtemp(prefix="", dir=uploads), name)

@@ -31,7 +31,9 @@ def test_memories_are_built_once_and_shared_after_the_source_is_gone(ingested, v
     for question in ("What is on the green wall?", "When is it green?"):
         later = ingested.ask("colours", question).stats
         assert (later.memories_built, later.memories_reused) == (0, 1)
-    assert ingested.sql("SELECT narrative FROM memories").to_pylist() == [{"narrative": "The scene is green."}]
+    assert ingested.sql("SELECT narrative FROM memories").to_pylist() == [
+        {"narrative": "The scene is green."}
+    ]
     assert ingested.sql("SELECT * FROM answers").num_rows == 3
 
 
@@ -97,7 +99,10 @@ def test_the_library_answers_from_several_videos(ingested, tmp_path):
     answer = ingested.ask(None, "What is on the green wall?")
     assert {one.video_id for one in answer.evidence} == {"colours", "other"}
     assert {moment.video_id for moment in ingested.search("green", k=2)} == {"colours", "other"}
-    assert (ingested.search("wet paint")[0].source, ingested.search("wet paint")[0].video_id) == ("text", "other")
+    assert (ingested.search("wet paint")[0].source, ingested.search("wet paint")[0].video_id) == (
+        "text",
+        "other",
+    )
 
 
 def test_search_gives_distinct_moments_by_words_or_picture(ingested, tmp_path):

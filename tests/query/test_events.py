@@ -25,7 +25,9 @@ def timeline_of(shots, with_changes=True):
 
 
 timelines = st.builds(
-    timeline_of, st.lists(st.tuples(st.integers(0, 3), st.integers(1, 10)), min_size=1, max_size=60), st.booleans()
+    timeline_of,
+    st.lists(st.tuples(st.integers(0, 3), st.integers(1, 10)), min_size=1, max_size=60),
+    st.booleans(),
 )
 
 
@@ -65,7 +67,11 @@ def test_expansion_keeps_its_frames_and_crosses_no_cut(scores, data, most):
 def test_scenes_start_at_cuts_with_or_without_the_change_stage():
     shots = [(0, 1)] * 8 + [(1, 1)] * 5 + [(2, 1)] * 7
     for timeline in (timeline_of(shots), timeline_of(shots, with_changes=False)):
-        assert [(e.start_s, e.end_s) for e in build_tree(timeline) if not e.depth] == [(0, 8), (8, 13), (13, 20)]
+        assert [(e.start_s, e.end_s) for e in build_tree(timeline) if not e.depth] == [
+            (0, 8),
+            (8, 13),
+            (13, 20),
+        ]
         assert np.flatnonzero(change_scores(timeline) > 2).tolist() == [8, 13]
 
 
@@ -79,7 +85,9 @@ def test_the_tree_tiles_the_video_and_children_tile_their_parent(timeline):
         assert parent_id is None or len(children) in (0, 2)
         if children:
             assert [e.start_s for e in children] + [end_s] == [start_s] + [e.end_s for e in children]
-    assert all(0 < e.end_s - e.start_s <= config.MAX_EPISODE_S and e.depth <= config.MAX_DEPTH for e in episodes)
+    assert all(
+        0 < e.end_s - e.start_s <= config.MAX_EPISODE_S and e.depth <= config.MAX_DEPTH for e in episodes
+    )
 
 
 @seeded

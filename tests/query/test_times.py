@@ -11,7 +11,14 @@ seeded = settings(derandomize=True, max_examples=100, deadline=None, database=No
 
 @pytest.mark.parametrize(
     ("typed", "time_s"),
-    [("95", 95), ("12:30", 750), ("1:02:03", 3723), ("75:30", 4530), (" 0:07.5 ", 7.5), ("\uff11:\uff13\uff10", 90)],
+    [
+        ("95", 95),
+        ("12:30", 750),
+        ("1:02:03", 3723),
+        ("75:30", 4530),
+        (" 0:07.5 ", 7.5),
+        ("\uff11:\uff13\uff10", 90),
+    ],
 )
 def test_reads_typed_times(typed, time_s):
     assert parse_time(typed) == time_s
@@ -74,7 +81,9 @@ def test_other_numbers_name_no_span(question):
 @seeded
 @given(
     st.lists(
-        st.sampled_from(["at", "from", "to", "the", "last", "3", "1:30", "99:59", "two", "a", "minute", "s", "?"])
+        st.sampled_from(
+            ["at", "from", "to", "the", "last", "3", "1:30", "99:59", "two", "a", "minute", "s", "?"]
+        )
         | st.text(max_size=4),
         max_size=8,
     ),

@@ -45,6 +45,9 @@ def test_only_an_upload_that_a_video_needs_is_kept(db, api, video):
     assert [result["outcome"] for result in (junk, first, again)] == ["failed", "ingested", "unchanged"]
     assert copies_in(db) == [Path(first["video"]["path"])]
     assert api.get("/videos/été-1/source").content == video.read_bytes()
+    db.forget("été-1")
+    assert not copies_in(db)
+    assert video.exists()
 
 
 def test_an_upload_past_the_limit_or_without_a_usable_name_is_refused(db, api, monkeypatch):
