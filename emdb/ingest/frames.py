@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, ClassVar
 
 from emdb.config import ingest as config
@@ -12,6 +13,8 @@ from emdb.media.images import encode_jpeg, shrink
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
+
+_ENCODERS = ThreadPoolExecutor(thread_name_prefix="jpeg")
 
 
 class FramesStage:
@@ -36,9 +39,10 @@ class FramesStage:
 
     def _embed(self) -> None:
         images = [shrink(sample.pixels, JPEG_SIDE_PX) for sample in self._batch]
+        jpegs = _ENCODERS.map(encode_jpeg, images)  # while the model runs; a GPU would wait on them
         vectors = self._embedder.embed_images(images).astype("float16")
         self._rows += [
-            {"time_s": sample.time_s, "jpeg": encode_jpeg(image), "vector": vector}
-            for sample, image, vector in zip(self._batch, images, vectors, strict=True)
+            {"time_s": sample.time_s, "jpeg": jpeg, "vector": vector}
+            for sample, jpeg, vector in zip(self._batch, jpegs, vectors, strict=True)
         ]
         self._batch = []

@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from emdb.config.ask import NARRATIVE_TOKENS, SPEECH_CONTEXT_S, AskSettings
+from emdb.config.models import USUAL_LABELS
 from emdb.query import prompts
 from emdb.query.events import Event, covering_episode
 from emdb.query.footage import spread
 from emdb.query.library import Library
 from emdb.query.objects import sight
+from emdb.query.phrasing import singular
 from emdb.query.relationships import count_evolution, location_evolution
 from emdb.query.words import without_repeats
 from emdb.schemas.footage import Memory
@@ -33,7 +35,10 @@ class _Source:
 class Recollection:
     """One question's use of the stored memories, with a tally of those built and reused."""
 
-    def __init__(self, library: Library, settings: AskSettings, note: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, library: Library, settings: AskSettings, named_object: str, note: Callable[[str, str], None]
+    ) -> None:
+        self._named_object = named_object
         self._note = note
         self._library = library
         self._settings = settings
@@ -49,10 +54,6 @@ class Recollection:
         if self._settings.narrative or self._settings.relationships:
             self._fetch([source for source in map(self._source, events) if source not in self._memories])
         return [self._evidence(event) for event in events]
-
-    def frames_of(self, event: Event) -> list[int]:
-        """The keyframes that the event's memory is made from."""
-        return [event.footage.frame_at(time_s) for time_s in self._source(event).times_s]
 
     def _source(self, event: Event) -> _Source:
         footage = event.footage
@@ -113,6 +114,7 @@ class Recollection:
                 evidence = replace(evidence, narrative=memory.narrative)
             if settings.relationships:
                 evidence = replace(evidence, object_counts=memory.object_counts, relations=memory.relations)
+                evidence = self._with_named_object(evidence, self._source(event))
         if settings.words:  # joined now, not stored, so a stage that is added later outdates no memory
             speech = footage.words_in(
                 event.start_s - SPEECH_CONTEXT_S, event.end_s + SPEECH_CONTEXT_S, "speech"
@@ -123,3 +125,13 @@ class Recollection:
                 evidence, speech=" ".join(p.text for p in speech), screen_text="\n".join(lines)
             )
         return evidence
+
+    def _with_named_object(self, evidence: Evidence, source: _Source) -> Evidence:
+        """An open-vocabulary detector also looks for what the question names. The memory stays as it is."""
+        label = self._named_object
+        if not label or not self._library.models.open_vocabulary or singular(label) in USUAL_LABELS:
+            return evidence
+        usual = sight(self._library, source.content_hash, source.times_s)
+        named = sight(self._library, source.content_hash, source.times_s, (label,))
+        both = {time_s: named[time_s] + usual[time_s] for time_s in source.times_s}
+        return replace(evidence, object_counts=count_evolution(both), relations=location_evolution(both))

@@ -23,10 +23,11 @@ NUMBER = (
 
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)"
 _FUNCTION_WORDS = (
-    "a an the of in on at to for from by with into onto about as and or but that this these those it its he she "
-    "they him her them his their is are was were be been being do does did has have had can could will would "
-    "what which who whom whose when where why how there i you we me my your our s t"
+    "a an the of in on at to for from by with into onto about as and or but that this these those it its "
+    "he she they him her them his their is are was were be been being do does did has have had can could "
+    "will would what which who whom whose when where why how there i you we me my your our s t"
 )
+_PHRASE_WORDS = 4
 _STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 # The words that make a description into a question, in the order they are peeled off.
@@ -37,7 +38,8 @@ _ASKING = [
         rf"\b(?:(?:at|in|on|under|for|from) )?(?:what|which|how)(?: (?:many|much|long))?"
         rf"(?: (?:colou?rs?|shape|time|point|moment|(?:kind|type|sort)s? of|of (?:these|the following)))?\b"
         rf"(?: {_AUXILIARY}\b)?",
-        rf"^\W*(?:(?:who|whose|when|where|why)\b(?:'s| {_AUXILIARY}\b)?|{_AUXILIARY}\b|show me\b|find\b|describe\b)",
+        rf"^\W*(?:(?:who|whose|when|where|why)\b(?:'s| {_AUXILIARY}\b)?"
+        rf"|(?:{_AUXILIARY}|show me|find|describe)\b)",
         r"^\W*(?:there|(?:we|i|you) see|happen(?:s|ed|ing)?(?: to)?)\b",
         r"\b(?:(?:can )?be seen|appears?|(?:is |are )?(?:shown|visible)|do(?:es|ing)?|on screen)\b",
     )
@@ -45,7 +47,8 @@ _ASKING = [
 _PLACE = re.compile(r" (?:in front of|next to|in|on|at|near|beside|behind|inside|outside|under|against) ")
 _ABOUT_SPEECH = re.compile(
     r"\b(?:says?|said|saying|speak(?:s|er|ing)?|spoken?|talk(?:s|ed|ing)?|tells?|told|ask(?:s|ed)?|narrat\w+"
-    r"|voice\w*|mention\w*|explain\w*|discuss\w*|claim\w*|according to|lecturer|presenter|hear|heard|repl(?:y|ies))\b",
+    r"|voice\w*|mention\w*|explain\w*|discuss\w*|claim\w*|according to|lecturer|presenter"
+    r"|hear|heard|repl(?:y|ies))\b",
     re.IGNORECASE,
 )
 _ABOUT_WRITING = re.compile(
@@ -96,10 +99,16 @@ def asks_about_writing(question: str) -> bool:
     return bool(_ABOUT_WRITING.search(question))
 
 
+def first_phrase(text: str) -> str:
+    """The first run of content words: "a copper kettle on the stove" gives "copper kettle"."""
+    words = itertools.dropwhile(_STOP_WORDS.__contains__, re.findall(r"[\w-]+", fold(text)))
+    return " ".join(list(itertools.takewhile(lambda word: word not in _STOP_WORDS, words))[:_PHRASE_WORDS])
+
+
 def counted_thing(question: str) -> str:
     """The words that follow "how many", up to the first that names nothing."""
-    match = re.search(r"\bhow many (?:of the )?(?:different )?([\w -]+)", fold(question))
-    words = list(itertools.takewhile(lambda word: word not in _STOP_WORDS, match[1].split() if match else []))
+    match = re.search(r"\bhow many (?:different )?([\w -]+)", fold(question))
+    words = first_phrase(match[1]).split() if match else []
     plurals = [place for place, word in enumerate(words) if singular(word) != word]
     return " ".join(words[: plurals[0] + 1] if plurals else words)
 

@@ -46,7 +46,7 @@ def ask(
     note("retrieve", _describe_hits(hits))
     events = locate(library, video, plan, hits, settings)
     note("events", _describe_events(events))
-    recollection = Recollection(library, settings, note)
+    recollection = Recollection(library, settings, plan.named_object, note)
     kept = Reasoner(library, plan, settings, recollection, note).select(events)
     evidence = recollection.remember([one.event for one in kept])
     for memory in filter(None, map(prompts.recalled, evidence)):

@@ -43,6 +43,11 @@ class Plan:
     about_words: bool = False  # asks what is said or written
 
     @property
+    def named_object(self) -> str:
+        """The object cue's first words, as a label for a detector."""
+        return phrasing.first_phrase(self.cues[1]) if self.subject else ""
+
+    @property
     def items(self) -> list[str]:
         return list(dict.fromkeys(item for sequence in self.sequences for item in sequence))
 
@@ -54,7 +59,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 _SHOWN = r"(?:appears?|appeared|shown|seen|comes?|came|happens?|happened|occurs?|featured?|features|visible)"
 _CLOSE = r"(?:(?:right|just|immediately|directly|straight|shortly|next) )?"
 _NEIGHBOUR = _pattern(
-    rf"^(?:what|which)\b[\w' ]{{0,40}}?\b(?:(?:{_SHOWN}|see|show|is|cuts? to|plays?)(?: next| on screen| in {VIDEO})? "
+    rf"^(?:what|which)\b[\w' ]{{0,40}}?\b(?:(?:{_SHOWN}|see|show|is|cuts? to|plays?)"
+    rf"(?: next| on screen| in {VIDEO})? "
     rf"{_CLOSE}(?P<side>after|before|following)|(?P<verb>follows|precedes)) (?P<anchor>.+)"
 )
 _NEIGHBOUR_FIRST = _pattern(
@@ -70,10 +76,11 @@ _WHICH = (
     r"(?: (?!the\b|colou?r\b)[\w'-]+){0,5}? "
 )
 _ANYWHERE = rf"(?: somewhere| anywhere| at all| at (?:some|any) point| on screen)?(?: in {VIDEO})?\W*$"
+_OTHERS = r"(?:all )?the (?:others|rest)"
 _CONTAIN = r"(?:show|contain|include|feature)"
 _OPTION_PATTERNS = {
-    Kind.FIRST: rf"(?:{_SHOWN}|see) (?:the )?(?:first|earliest|before (?:all )?the (?:others|rest)){_ANYWHERE}",
-    Kind.LAST: rf"(?:{_SHOWN}|see) (?:the )?(?:last|latest|after (?:all )?the (?:others|rest)){_ANYWHERE}",
+    Kind.FIRST: rf"(?:{_SHOWN}|see) (?:the )?(?:first|earliest|before {_OTHERS}){_ANYWHERE}",
+    Kind.LAST: rf"(?:{_SHOWN}|see) (?:the )?(?:last|latest|after {_OTHERS}){_ANYWHERE}",
     Kind.LONGEST: r"(?:(?:the )?most (?:of the )?(?:screen |running )?time|(?:the )?longest)\b",
     Kind.ABSENT: rf"(?:(?:{VIDEO} )?(?:not|never|\w+n't)(?: be)? (?:{_SHOWN}|{_CONTAIN}){_ANYWHERE}"
     rf"|(?:not in|(?:absent|missing) from) {VIDEO})",
@@ -81,7 +88,8 @@ _OPTION_PATTERNS = {
 }
 _OPTION_KINDS = {kind: _pattern(_WHICH + ending) for kind, ending in _OPTION_PATTERNS.items()}
 _WHEN = _pattern(
-    rf"^(?:when|at (?:what|which) (?:time|point|moment)|where in {VIDEO}|find|show me)\b(?!.*, (?:what|who|which|how|why|where))"
+    rf"^(?:when|at (?:what|which) (?:time|point|moment)|where in {VIDEO}|find|show me)\b"
+    r"(?!.*, (?:what|who|which|how|why|where))"
 )
 _COUNT = _pattern(r"\bhow many\b(?! (?:seconds|minutes|hours|days|years|times)\b)")
 _OVERVIEW = _pattern(

@@ -24,13 +24,15 @@ _RANGE = re.compile(
 )
 _EDGE = re.compile(
     rf"\b(?:(?:in|during|within|over|at) )?the (?:very )?(?P<edge>first|opening|last|final|closing) "
-    rf"(?:(?P<length>{_LENGTH}|minute\b|hour\b)|(?:few )?(?:seconds|moments)|(?P<half>half)(?= of {VIDEO})){_TAIL}",
+    rf"(?:(?P<length>{_LENGTH}|minute\b|hour\b)|(?:few )?(?:seconds|moments)"
+    rf"|(?P<half>half)(?= of {VIDEO})){_TAIL}",
     re.IGNORECASE,
 )
 _ENDS = re.compile(
     r"\b(?:at|in|near|towards?) the (?:very )?(?P<edge>start|beginning|opening|end|ending)"
     rf"(?: of {VIDEO}|(?= ?[?,.]|$))|\b{VIDEO} (?P<verb>start|begin|open|end|finish)(?:e?s)?\b"
-    r"|\bthe (?:very )?(?P<shot>first|opening|last|final|closing) (?:scene|shot|frame)\b(?! (?:with|where|in which))",
+    r"|\bthe (?:very )?(?P<shot>first|opening|last|final|closing) (?:scene|shot|frame)\b"
+    r"(?! (?:with|where|in which))",
     re.IGNORECASE,
 )
 _SIDE = re.compile(

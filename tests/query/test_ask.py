@@ -1,6 +1,7 @@
 import pytest
 from PIL import Image
 
+import emdb
 from emdb import InputError
 from emdb.config.ask import PRESETS
 from tests.footage import make_video
@@ -118,3 +119,20 @@ def test_an_empty_library_says_so(db):
     assert db.search("green") == []
     with pytest.raises(InputError, match="ingest"):
         db.ask(None, "What is green?")
+
+
+def test_an_open_vocabulary_detector_looks_once_for_what_the_question_names(fake_models, tmp_path, video):
+    db = emdb.open(tmp_path / "open", profile="gpu")
+    db.ingest(video, only="frames")
+    answer = db.ask("colours", "Where is the green kite?")
+    assert answer.evidence[0].object_counts.startswith("green kite: 1 at")
+    detected = db._models.calls["detector"]
+    assert db.ask("colours", "Where is the green kite?").evidence == answer.evidence
+    assert db._models.calls["detector"] == detected
+    assert "kite" not in db.sql("SELECT object_counts FROM memories")[0][0].as_py()
+
+
+def test_another_narrator_builds_its_own_memories_and_changing_back_is_free(ingested):
+    other = emdb.open(ingested.path, roles={"narrator": "someone/else"})
+    built = [db.ask("colours", "When is it red?").stats.memories_built for db in (ingested, other, ingested)]
+    assert built == [1, 1, 0]
