@@ -19,6 +19,7 @@ DETECTION_SCORE = 0.8  # weaker boxes make counts flicker
 RELATED_OBJECTS = 3  # pairs grow as the square, so only the most prominent objects are related
 COUNT_FRAMES = 36  # most frames searched for things that come and go
 COUNT_FRAMES_AT_ONCE = 5  # frames whose median is the count of things seen together
+LIBRARY_FRAMES = 500  # nearest frames of the library, whose videos a question then searches
 VIDEOS_SEARCHED = 4  # of the library, for one question
 VIDEOS_CACHED = 8  # timelines kept in memory
 
@@ -26,6 +27,7 @@ VIDEOS_CACHED = 8  # timelines kept in memory
 PASSAGE_CANDIDATES = 12  # taken from each of full-text and vector search, then reranked
 HIT_MARGIN = 3.0  # a hit this far below the best is no rival to it
 SAME_SCENE_SIMILARITY = 0.8  # cosine of two frames from one scene
+UNCUT_LENIENCE = 2.5  # times that margin, before a take without a cut has left its subject
 SEARCH_GAP_S = 3.0  # hits closer than this are one moment
 SEARCH_FRAMES_EACH = 20  # frames fetched for each result wanted, since neighbours merge
 SPEECH_CONTEXT_S = 4.0  # the words around a hit that go with it
@@ -38,6 +40,7 @@ SCORE_SPREAD = 3.0  # softens log-odds into a result's score of 0 to 1
 # Whether a thing is shown: the reasoner's log-odds, plus this much of the embedder's.
 MATCH_WEIGHT = 0.5
 EVEN_MATCH = -4.0  # the embedder's log-odds that count neither way; video frames score below captioned photos
+UNCHECKED_CONFIDENCE = 0.6  # of an event that was chosen by its time, or with no reasoner
 FOUND_CONFIDENCE = 0.5
 LOOSELY_FOUND_CONFIDENCE = 0.1  # for a subject cut out of a longer question
 
@@ -69,7 +72,8 @@ class AskSettings:
     relationships: bool = True
     judge: Literal["frames", "memory", "none"] = "frames"  # what the reasoner is shown
     max_depth: int = 0  # of splitting an event that does not suffice
-    max_events: int | None = 3  # tried best first, until one suffices; None tries them all
+    max_events: int | None = 4  # tried best first, until one suffices; None tries them all
+    nearest_events: int = 2  # kept when none suffices
     answer_frames: int = 6
     show_memories: bool = True
     option_orders: int = 4  # small models favour some letters, so options are scored in several orders
@@ -86,6 +90,7 @@ _PAPER = AskSettings(
     judge="memory",
     max_depth=3,
     max_events=None,
+    nearest_events=1,
     answer_frames=48,
     votes=False,
 )

@@ -16,7 +16,7 @@ from PIL import Image
 from torch import Tensor
 from transformers import AttentionInterface, AutoModelForImageTextToText, AutoTokenizer
 
-from emdb.errors import ModelError
+from emdb.errors import InputError
 from emdb.models import hub
 from emdb.models.packed import pack_linears
 from emdb.models.roles import FeatureCache, Prompt
@@ -113,7 +113,7 @@ class SmolVlm:
             self._model.config.text_config.max_position_embeddings,
         )
         if longest > window:
-            raise ModelError(f"{self._name} reads {window} tokens and this needs {longest}; ask more briefly")
+            raise InputError(f"{self._name} reads {window} tokens and this needs {longest}; ask more briefly")
         shared = sequences[0][: _common_length([sequence[:-1] for sequence in sequences])]
         known, source = max(
             [(0, None), *((_common_length([shared, context.tokens]), context) for context in self._recent)],

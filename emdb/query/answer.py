@@ -12,9 +12,11 @@ from emdb.config import ask as config
 from emdb.config.ask import AskSettings
 from emdb.query import prompts
 from emdb.query.counting import count_things
+from emdb.query.events import Event
 from emdb.query.footage import spread
+from emdb.query.kinds import Kind
 from emdb.query.library import Library
-from emdb.query.plan import Kind, Plan
+from emdb.query.plan import Plan
 from emdb.query.question import LETTERS
 from emdb.query.reason import Judged
 from emdb.query.votes import option_votes, softmax
@@ -39,6 +41,7 @@ class Answerer:
     library: Library
     plan: Plan
     settings: AskSettings
+    names_videos: bool  # the question is about the whole library
     note: Callable[[str, str], None]
 
     def answer(
@@ -50,8 +53,8 @@ class Answerer:
     ) -> Reply:
         support = max((one.confidence for one in kept), default=0.0)
         found = bool(kept) and (not self.settings.planning or support >= self._least_support())
-        if not options and kept and (not found or self.plan.kind is Kind.WHEN):
-            text = _whereabouts(evidence[0]) if found else NOT_FOUND
+        if not options and kept and (not found or self.plan.kind in (Kind.WHEN, Kind.WHETHER)):
+            text = self._whereabouts(kept[0].event, evidence[0]) if found else NOT_FOUND
             if on_text:
                 on_text(text)
             return Reply(text, None, support, found, 0)
@@ -83,10 +86,15 @@ class Answerer:
 
     def _least_support(self) -> float:
         """A question that only asks where a thing is hangs on its being there; others describe it loosely."""
-        if self.plan.kind is Kind.WHEN:
+        if self.plan.kind in (Kind.WHEN, Kind.WHETHER):
             return config.FOUND_CONFIDENCE
-        is_timed = self.plan.end_s - self.plan.start_s <= 2 * config.EDGE_S
-        return 0.0 if is_timed else config.LOOSELY_FOUND_CONFIDENCE
+        return 0.0 if self.plan.is_instant else config.LOOSELY_FOUND_CONFIDENCE
+
+    def _whereabouts(self, event: Event, evidence: Evidence) -> str:
+        lead = "Yes, at" if self.plan.kind is Kind.WHETHER else "At"
+        video = f" in {evidence.video_id}" if self.names_videos else ""
+        account = f'"{" ".join(event.passage.text.split())}"' if event.passage else evidence.narrative
+        return f"{lead} {format_span(evidence.start_s, evidence.end_s)}{video}. {account}".strip()
 
     def _pictures(self, kept: Sequence[Judged]) -> list[Picture]:
         """The kept events take turns: first each one's best frame, then frames spread over it."""
@@ -110,7 +118,8 @@ class Answerer:
         if not self.settings.show_memories:
             evidence = [replace(one, narrative="", object_counts="", relations="") for one in evidence]
         in_order = sorted(evidence, key=lambda one: (one.video_id, one.start_s))
-        texts = [text for text in dict.fromkeys(map(prompts.recalled, in_order)) if text]
+        recalled = {prompts.recalled(one, self.names_videos): None for one in in_order}
+        texts = [text for text in recalled if text]
         return "\n".join(text[: config.CONTEXT_CHARS // len(texts)] for text in texts)
 
     def _option_scores(self, context: Sequence[str | Picture], options: Sequence[str]) -> Floats:
@@ -122,7 +131,3 @@ class Answerer:
         chances = self.library.models.answerer.choose(asked, list(LETTERS[:count]))
         by_option = [row[np.argsort(order)] for row, order in zip(chances, orders, strict=True)]
         return np.log(np.array(by_option) + 1e-4).mean(axis=0)
-
-
-def _whereabouts(evidence: Evidence) -> str:
-    return f"At {format_span(evidence.start_s, evidence.end_s)}. {evidence.narrative}".strip()

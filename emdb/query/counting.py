@@ -12,7 +12,7 @@ from emdb.config.ask import COUNT_FRAMES, COUNT_FRAMES_AT_ONCE
 from emdb.query.events import Event
 from emdb.query.footage import spread
 from emdb.query.library import Library
-from emdb.query.locate import extent
+from emdb.query.neighbours import extent
 from emdb.query.objects import sight
 from emdb.query.phrasing import counted_thing, singular
 from emdb.query.plan import Plan
@@ -20,6 +20,7 @@ from emdb.query.plan import Plan
 _OVER_TIME = re.compile(
     r"\b(?:in all|in total|altogether|total|throughout|different|pass(?:es)?|enter)\b", re.I
 )
+_PEOPLE = {"man", "woman", "child", "kid", "boy", "girl", "player", "pedestrian", "student", "guest"}
 
 
 def count_things(library: Library, plan: Plan, event: Event) -> tuple[str, int] | None:
@@ -33,6 +34,7 @@ def count_things(library: Library, plan: Plan, event: Event) -> tuple[str, int] 
     labels = (singular(thing),) if library.models.open_vocabulary and thing else ()
     sightings = sight(library, footage.video.content_hash, times_s, labels)
     names = {singular(word) for word in thing.split()} | {singular(thing)}
+    names |= {"person"} if names & _PEOPLE else set()
     seen = [Counter(box.label for box in boxes if box.label in names) for boxes in sightings.values()]
     if not any(seen):
         return None

@@ -27,7 +27,7 @@ class Event:
     def over(cls, footage: Footage, frames: Sequence[int]) -> Event:
         return cls(footage, tuple(frames), frames[len(frames) // 2], *footage.span_of(frames))
 
-    def narrowed(self, frames: Sequence[int]) -> Event:
+    def over_frames(self, frames: Sequence[int]) -> Event:
         start_s, end_s = self.footage.span_of(frames)
         peak = min(frames, key=lambda frame: abs(frame - self.peak))
         return replace(self, frames=tuple(frames), peak=peak, start_s=start_s, end_s=end_s)
@@ -68,4 +68,4 @@ def cluster(event: Event) -> list[Event]:
     if len(event.frames) < 2:
         return []
     middle = split_point(event.footage.timeline.vectors[list(event.frames)])
-    return [event.narrowed(event.frames[:middle]), event.narrowed(event.frames[middle:])]
+    return [event.over_frames(event.frames[:middle]), event.over_frames(event.frames[middle:])]

@@ -28,6 +28,7 @@ _FUNCTION_WORDS = (
     "will would what which who whom whose when where why how there i you we me my your our s t"
 )
 _PHRASE_WORDS = 4
+_IRREGULAR = {"people": "person", "men": "man", "women": "woman", "children": "child", "knives": "knife"}
 _STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 # The words that make a description into a question, in the order they are peeled off.
@@ -113,7 +114,10 @@ def counted_thing(question: str) -> str:
     return " ".join(words[: plurals[0] + 1] if plurals else words)
 
 
-def singular(noun: str) -> str:
-    return re.sub(
-        r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=bus)es$|(?<![su])s$", "", re.sub(r"\bpeople$", "person", noun)
+def singular(phrase: str) -> str:
+    head, space, noun = phrase.rpartition(" ")
+    return (
+        head
+        + space
+        + _IRREGULAR.get(noun, re.sub(r"(?<=ss|ch|sh|us)(?<!ous)es$|(?<=x)es$|(?<![su])s$", "", noun))
     )

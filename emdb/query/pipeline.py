@@ -10,12 +10,13 @@ from emdb.query import prompts
 from emdb.query.answer import Answerer
 from emdb.query.events import Event
 from emdb.query.library import Library
-from emdb.query.locate import locate, retrieve
+from emdb.query.locate import locate
 from emdb.query.memory import Recollection
+from emdb.query.neighbours import step_aside
 from emdb.query.plan import Plan, decompose
 from emdb.query.question import Question
 from emdb.query.reason import Reasoner
-from emdb.query.retrieve import Hit
+from emdb.query.retrieve import Hit, retrieve
 from emdb.schemas.results import Answer, Stats, Step, Video
 from emdb.timecodes import format_span, format_time
 
@@ -48,10 +49,13 @@ def ask(
     note("events", _describe_events(events))
     recollection = Recollection(library, settings, plan.named_object, note)
     kept = Reasoner(library, plan, settings, recollection, note).select(events)
+    kept = step_aside(library, kept, plan)
     evidence = recollection.remember([one.event for one in kept])
     for memory in filter(None, map(prompts.recalled, evidence)):
         note("remember", memory)
-    reply = Answerer(library, plan, settings, note).answer(question.options, kept, evidence, on_text)
+    reply = Answerer(library, plan, settings, video is None, note).answer(
+        question.options, kept, evidence, on_text
+    )
 
     stats = Stats(reply.frames, recollection.built, recollection.reused, time.perf_counter() - began_s)
     answer = Answer(

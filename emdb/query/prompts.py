@@ -12,13 +12,13 @@ from emdb.timecodes import format_span, format_time
 
 MEMORY_VERSION = 1  # part of a memory's key: raise it when `narrative` or the relationships change
 YES_NO = ("Yes", "No")
-NEIGHBOUR_QUESTION = "What is shown here?"
+ABOUT_THESE_FRAMES = "What is shown here?"
 
 
 def cues(question: str) -> list[Prompt]:
     return [
-        [f'Question: "{question}"\nName the {part} that this question is about. Reply with a short phrase.']
-        for part in ("main object or person", "place or scene")
+        [f'Question: "{question}"\nWhich {part} does it mention? Give a very brief answer.']
+        for part in ("object or person", "place")
     ]
 
 
@@ -32,22 +32,23 @@ def is_shown(pictures: Sequence[Picture], subject: str) -> Prompt:
 
 def suffices(memory: Evidence, question: str) -> Prompt:
     return [
-        f"{recalled(memory)}\nQuestion: {question}\n"
-        "Does the description above hold enough to answer the question? Answer yes or no."
+        f"Description: {recalled(memory)}\nQuestion: {question}\n"
+        "Can the question be answered from this scene? Answer yes or no."
     ]
 
 
-def recalled(memory: Evidence) -> str:
-    """A memory as text: when, then where and what, then how its objects change, then its words."""
+def recalled(memory: Evidence, names_video: bool = False) -> str:
+    """A memory as text: when, then where and what, its words, and last its objects, which are cut first."""
     parts = {
         "": memory.narrative,
-        "Object counts: ": memory.object_counts,
-        "Positions: ": memory.relations,
         "Speech: ": memory.speech,
         "Text on screen: ": memory.screen_text,
+        "Object counts: ": memory.object_counts,
+        "Positions: ": memory.relations,
     }
     lines = [label + text for label, text in parts.items() if text]
-    return f"[{format_span(memory.start_s, memory.end_s)}] " + "\n".join(lines) if lines else ""
+    video = f"video {memory.video_id}, " if names_video else ""
+    return f"[{video}{format_span(memory.start_s, memory.end_s)}] " + "\n".join(lines) if lines else ""
 
 
 def context(pictures: Sequence[Picture], notes: str) -> list[str | Picture]:

@@ -36,21 +36,18 @@ class Reasoner:
 
     def select(self, events: Sequence[Event]) -> list[Judged]:
         """The events to answer from, best first. If none suffices, the nearest."""
-        if self.settings.judge == "none" or not events:
-            return [Judged(event, 1.0) for event in events]
+        if self.settings.judge == "none" or not (self.plan.subject or self.plan.items):
+            return [Judged(event, config.UNCHECKED_CONFIDENCE) for event in events]
+        if self.plan.items:
+            return [self._judge(event, 0) for event in events]  # an option each, so all are needed
         if self.settings.max_events is None:
-            self.recollection.remember(events)  # all are needed, and a batch costs little more than one
-        elif not self.plan.subject or not events[0].subject:
-            return [self._judge(event, 0) for event in events]  # the plan chose each, and needs them all
+            self.recollection.remember(events)  # all will be judged, and a batch costs little more than one
         judged: list[Judged] = []
         for event in events[: self.settings.max_events]:
-            if self._is_settled(judged, event):
-                break
-            judged.append(self.cot_recurse(event, depth=0))
+            if self._is_needed(event, judged):
+                judged.append(self.cot_recurse(event, depth=0))
         judged.sort(key=lambda one: -one.confidence)
-        return [one for one in judged if one.suffices] or judged[
-            : 1 if self.settings.max_events is None else None
-        ]
+        return [one for one in judged if one.suffices] or judged[: self.settings.nearest_events]
 
     def cot_recurse(self, event: Event, depth: int) -> Judged:
         """The first part of an event that suffices, earlier half first; failing that, its best part."""
@@ -66,13 +63,13 @@ class Reasoner:
             best = max(best, part, key=lambda one: one.confidence)
         return best
 
-    def _is_settled(self, judged: Sequence[Judged], upcoming: Event) -> bool:
-        """Stop early once something suffices, unless another video has a close rival."""
+    def _is_needed(self, event: Event, judged: Sequence[Judged]) -> bool:
+        """Once something suffices, only a close rival from another video is worth a look."""
         kept = [one.event for one in judged if one.suffices]
         if self.settings.max_events is None or not kept:
-            return False
-        is_rival = upcoming.score >= kept[0].score - config.HIT_MARGIN
-        return not (is_rival and all(event.footage is not upcoming.footage for event in kept))
+            return True
+        is_rival = event.score >= kept[0].score - config.HIT_MARGIN
+        return is_rival and all(event.footage is not other.footage for other in kept)
 
     def _judge(self, event: Event, depth: int) -> Judged:
         judged = Judged(event, self._confidence(event))
@@ -86,8 +83,6 @@ class Reasoner:
         if self.settings.judge == "memory":
             prompt = prompts.suffices(self.recollection.remember([event])[0], self.plan.text)
             return float(library.models.reasoner.choose([prompt], prompts.YES_NO)[0, 0])
-        if not event.subject:
-            return 1.0
         if event.passage:
             return sigmoid(event.score)
         pictures = library.store.pictures(footage.video.content_hash, footage.times_of([event.peak]))

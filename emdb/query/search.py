@@ -74,7 +74,7 @@ def search(
 
 
 def _word_hits(library: Library, words: str, content_hash: str | None, k: int) -> list[Hit]:
-    passages = find_passages(library, words, content_hash, k)
+    passages = find_passages(library, words, content_hash, max(k, config.PASSAGE_CANDIDATES))
     scores = passage_logits(library, words, [passage.text for passage in passages])
     # A narrative is a model's loose account of a whole episode: it backs other hits more than it leads.
     is_told = np.array([passage.source == "memory" for passage in passages], bool)

@@ -9,9 +9,9 @@ from emdb.config.ask import EDGE_S, INSTANT_S
 from emdb.query.phrasing import NUMBER, VIDEO, number_of
 from emdb.timecodes import parse_time
 
-_UNIT = r"(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?![a-z])"
+_UNIT = r"(?:hours?|hrs?|minutes?|mins?|seconds?|secs?|(?<=\d)[hm]|(?<!the \d0)(?<!\d{3}0)s)(?![a-z/])"
 _CLOCK = r"[0-9]{1,3}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![\d:]| ?[ap]\.?m\b| o'clock)"
-_AMOUNT = rf"(?:{NUMBER}|an?(?= ))(?:st|nd|rd|th)?[ -]?{_UNIT}"
+_AMOUNT = rf"(?:{NUMBER}|an?(?= (?:minute|hour)))(?:st|nd|rd|th)?[ -]?{_UNIT}"
 _LENGTH = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT}){{0,2}}"
 _TIME = rf"(?:{_CLOCK}|{_LENGTH}|(?:minute|second) {NUMBER})"
 _TAIL = rf"(?: mark)?(?: (?:into|in|of) {VIDEO})?"
@@ -23,21 +23,25 @@ _RANGE = re.compile(
     re.IGNORECASE,
 )
 _EDGE = re.compile(
-    rf"\b(?:(?:in|during|within|over|at) )?the (?:very )?(?P<edge>first|opening|last|final|closing) "
+    rf"\b(?:(?:in|during|within|over|at) )?the (?:very )?(?P<edge>first|opening|last|final|closing"
+    r"|second(?= half)) "
     rf"(?:(?P<length>{_LENGTH}|minute\b|hour\b)|(?:few )?(?:seconds|moments)"
-    rf"|(?P<half>half)(?= of {VIDEO})){_TAIL}",
+    rf"|(?P<half>half)(?= of {VIDEO}| ?[?,.]|$)){_TAIL}",
     re.IGNORECASE,
 )
 _ENDS = re.compile(
-    r"\b(?:at|in|near|towards?) the (?:very )?(?P<edge>start|beginning|opening|end|ending)"
-    rf"(?: of {VIDEO}|(?= ?[?,.]|$))|\b{VIDEO} (?P<verb>start|begin|open|end|finish)(?:e?s)?\b"
-    r"|\bthe (?:very )?(?P<shot>first|opening|last|final|closing) (?:scene|shot|frame)\b"
+    r"\b(?:at|in|near|towards?) the (?:very )?(?P<edge>start|beginning|opening|middle|end|ending)"
+    rf"(?: of {VIDEO}|(?= ?[?,.]|$))"
+    rf"|\b(?:{VIDEO}|(?<=how does )it) (?P<verb>start|begin|open|end|finish)(?:e?s)?\b"
+    r"|\bthe (?:very )?(?P<shot>first|opening|last|final|closing) "
+    r"(?:scene|shot|frame|thing(?= (?:shown|seen|we see|said)))\b"
     r"(?! (?:with|where|in which))",
     re.IGNORECASE,
 )
 _SIDE = re.compile(
     rf"\b(?P<close>(?:right|just|immediately|shortly) )?(?P<side>after|since|before|until) "
-    rf"(?:the )?(?P<time>{_CLOCK}|{_LENGTH}(?= mark)){_TAIL}",
+    rf"(?:the )?"
+    rf"(?:first (?P<first>{_LENGTH}|minute|hour)|(?P<time>{_CLOCK}|{_LENGTH}(?= mark| ?[?,.]|$))){_TAIL}",
     re.IGNORECASE,
 )
 _INSTANT = re.compile(
@@ -56,37 +60,38 @@ class NamedTime:
     is_exact: bool = True  # "at the end" may as well mean the end of a scene
 
 
-def named_time(text: str, duration_s: float) -> NamedTime | None:
-    """None also for a time past the video's end, which is more likely a time of day."""
+def named_time(text: str, first_s: float, last_s: float) -> NamedTime | None:
+    """The named part of a span. None also for a time outside it, which is more likely a time of day."""
     is_exact = True
     if match := _RANGE.search(text):
         end = match["end"]
         start_s, end_s = sorted((_seconds(match["start"] or match["clock"], unit_from=end), _seconds(end)))
-    elif match := _EDGE.search(text):
-        length_s = (
-            _seconds(match["length"]) if match["length"] else duration_s / 2 if match["half"] else EDGE_S
-        )
-        start_s, end_s = _edge(match["edge"], length_s, duration_s)
     elif match := _SIDE.search(text):
-        time_s, reach_s = _seconds(match["time"]), EDGE_S if match["close"] else duration_s
+        time_s, reach_s = _seconds(match["time"] or match["first"]), EDGE_S if match["close"] else last_s
         is_after = match["side"].lower() in ("after", "since")
         start_s, end_s = (time_s, time_s + reach_s) if is_after else (time_s - reach_s, time_s)
+    elif match := _EDGE.search(text):
+        length_s = _seconds(match["length"]) if match["length"] else EDGE_S
+        start_s, end_s = _edge(
+            match["edge"], (last_s - first_s) / 2 if match["half"] else length_s, first_s, last_s
+        )
     elif match := _INSTANT.search(text):
         time_s = _seconds(match["time"] or match["into"])
         start_s, end_s = time_s - INSTANT_S, time_s + 1 + INSTANT_S
     elif match := _ENDS.search(text):
-        start_s, end_s = _edge(match["edge"] or match["verb"] or match["shot"], EDGE_S, duration_s)
-        is_exact = bool(re.search(VIDEO, match[0], re.IGNORECASE) or match["shot"])
+        start_s, end_s = _edge(match["edge"] or match["verb"] or match["shot"], EDGE_S, first_s, last_s)
+        is_exact = bool(re.search(VIDEO, match[0], re.IGNORECASE) or not match["edge"])
     else:
         return None
-    if start_s >= duration_s:
-        return None
+    start_s, end_s = max(start_s, first_s), min(end_s, last_s)
     rest = " ".join(f"{text[: match.start()]} {text[match.end() :]}".split())
-    return NamedTime(max(start_s, 0.0), min(end_s, duration_s), rest, is_exact)
+    return NamedTime(start_s, end_s, rest, is_exact) if start_s < end_s else None
 
 
-def _edge(word: str, length_s: float, duration_s: float) -> tuple[float, float]:
-    return (0.0, length_s) if word.lower() in _OPENING else (duration_s - length_s, duration_s)
+def _edge(word: str, length_s: float, first_s: float, last_s: float) -> tuple[float, float]:
+    if word.lower() == "middle":
+        return (2 * first_s + last_s) / 3, (first_s + 2 * last_s) / 3
+    return (first_s, first_s + length_s) if word.lower() in _OPENING else (last_s - length_s, last_s)
 
 
 def _seconds(text: str, unit_from: str = "s") -> float:

@@ -11,9 +11,10 @@ import numpy as np
 
 from emdb.config import ask as config
 from emdb.query.footage import Footage
+from emdb.query.kinds import Kind
 from emdb.query.library import Library
 from emdb.query.phrasing import content_words, number_of
-from emdb.query.plan import Kind, Plan
+from emdb.query.plan import Plan
 from emdb.query.reason import Judged, logit
 from emdb.query.words import coverage, passage_logits
 from emdb.schemas.footage import Floats

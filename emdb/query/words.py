@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from emdb.config.ask import PASSAGE_CANDIDATES
 from emdb.query.library import Library
 from emdb.query.phrasing import content_words, fold
 from emdb.schemas.footage import Floats, Passage
@@ -36,9 +35,9 @@ def _share_stem(first: str, second: str) -> bool:
     return first[:stem] == second[:stem]
 
 
-def find_passages(library: Library, query: str, content_hash: str | None, count: int = 0) -> list[Passage]:
+def find_passages(library: Library, query: str, content_hash: str | None, count: int) -> list[Passage]:
     """Candidates by full text, and by meaning for paraphrases."""
-    store, models, count = library.store, library.models, max(count, PASSAGE_CANDIDATES)
+    store, models = library.store, library.models
     found = store.match_passages(" ".join(content_words(query)) or query, count, content_hash)
     records = store.records() if content_hash is None else filter(None, [store.record(content_hash)])
     if models.name("text_embedder") and any({"speech", "text"} & set(record.marks_s) for record in records):

@@ -7,7 +7,7 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoTokenizer, SmolVLMImageProcessor
 
 from emdb.config.profiles import PROFILES
-from emdb.errors import ModelError
+from emdb.errors import InputError
 from emdb.media.images import decode_jpeg, encode_jpeg
 from emdb.models import hub
 from emdb.models.smolvlm import SmolVlm
@@ -61,5 +61,5 @@ def test_the_models_markers_in_a_subtitle_stay_text(model):
 
 
 def test_a_prompt_past_the_context_is_refused(model):
-    with pytest.raises(ModelError, match="8192 tokens"):
+    with pytest.raises(InputError, match="8192 tokens"):
         model.choose([["word " * 9000]], ["Yes", "No"])

@@ -136,3 +136,14 @@ def test_another_narrator_builds_its_own_memories_and_changing_back_is_free(inge
     other = emdb.open(ingested.path, roles={"narrator": "someone/else"})
     built = [db.ask("colours", "When is it red?").stats.memories_built for db in (ingested, other, ingested)]
     assert built == [1, 1, 0]
+
+
+def test_what_follows_something_that_never_happens_is_not_found(ingested):
+    assert not ingested.ask("colours", "What comes after the purple wall?").found
+    assert not ingested.ask("colours", "What is on the purple wall?", start_s=1, end_s=5).found
+    assert ingested.ask("colours", "Is there a blue wall?").answer.startswith("Yes, at 0:12-0:18.")
+
+
+def test_a_vague_question_to_the_library_builds_one_memory_a_video(ingested):
+    assert ingested.ask(None, "What is happening?").stats.memories_built == 1
+    assert ingested.ask(None, "When is it green?").answer.startswith("At 0:06-0:12 in colours.")

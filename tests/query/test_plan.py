@@ -2,8 +2,9 @@ import pytest
 
 from emdb.config.ask import AskSettings
 from emdb.errors import InputError
+from emdb.query.kinds import Kind
 from emdb.query.phrasing import counted_thing, number_of, singular, split_subject, subject_of
-from emdb.query.plan import Kind, decompose
+from emdb.query.plan import decompose
 from emdb.query.question import Question
 
 THINGS = ["A boat", "A tent"]
@@ -23,8 +24,8 @@ def plan(text, options=(), start_s=None, end_s=None):
         ("Summarise the video.", (), Kind.OVERVIEW),
         ("What is this video mainly about?", (), Kind.OVERVIEW),
         ("What happens at 2:00?", (), Kind.OVERVIEW),
-        ("What is shown just after the harbour?", (), Kind.AFTER),
-        ("Before the campfire, what do we see?", (), Kind.BEFORE),
+        ("What is shown just after the harbour?", (), Kind.SCENE_BESIDE),
+        ("Before the campfire, what do we see?", (), Kind.SCENE_BESIDE),
         ("What does the chef do after the soup is shown?", THINGS, Kind.MOMENT),
         ("What colour is the last car shown?", THINGS, Kind.MOMENT),
         ("Which of the following is seen first?", THINGS, Kind.FIRST),
@@ -34,7 +35,18 @@ def plan(text, options=(), start_s=None, end_s=None):
         ("Which of these can be seen in the video?", THINGS, Kind.PRESENT),
         ("Which is on screen the longest?", THINGS, Kind.LONGEST),
         ("What is the right order?", ["boat, then tent", "tent -> boat"], Kind.ORDER),
-        ("What does the guest order?", THINGS, Kind.MOMENT),
+        ("What does the guest order?", ["Soup, bread", "Fish, rice"], Kind.MOMENT),
+        ("What happens after the bell rings?", (), Kind.ACTION_BESIDE),
+        ("Which car is following the truck?", THINGS, Kind.MOMENT),
+        ("Is there a giraffe?", (), Kind.WHETHER),
+        ("When the man opens the door what does he hold?", (), Kind.MOMENT),
+        ("What happens in the video?", THINGS, Kind.OVERVIEW),
+        ("Tell me about this video.", (), Kind.OVERVIEW),
+        ("Where does the video take place?", (), Kind.OVERVIEW),
+        ("What does the video say about the overall budget?", (), Kind.MOMENT),
+        ("What does the summary slide say?", (), Kind.MOMENT),
+        ("What is the longest river according to the speaker?", THINGS, Kind.MOMENT),
+        ("Which of these does not appear in the first 5 minutes?", THINGS, Kind.ABSENT),
         ("\u72ac\u306f\u4f55\u8272\u3067\u3059\u304b", (), Kind.MOMENT),
     ],
 )
@@ -87,3 +99,13 @@ def test_letters_that_the_user_typed_are_dropped():
 def test_bad_questions_are_refused_by_cause(arguments, cause):
     with pytest.raises(InputError, match=cause):
         plan(*arguments)
+
+
+def test_the_last_seconds_are_those_of_the_given_span():
+    planned = plan("Who sings in the last 10 seconds?", end_s=100)
+    assert (planned.start_s, planned.end_s) == (90, 100)
+
+
+def test_first_and_last_time_are_no_part_of_the_subject():
+    first, last = plan("When does the dog first appear?"), plan("When is the dog seen for the last time?")
+    assert (first.side, first.subject, last.side) == (-1, "the dog", 1)

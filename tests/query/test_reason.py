@@ -23,7 +23,8 @@ def select(spans, confidences):
             judged.append((event.start_s, event.end_s))
             return confidences.get(judged[-1], 0.1)
 
-    reasoner = Scripted(None, None, PRESETS["paper"], SimpleNamespace(remember=list), lambda *_: None)
+    plan = SimpleNamespace(subject="anything", items=[])
+    reasoner = Scripted(None, plan, PRESETS["paper"], SimpleNamespace(remember=list), lambda *_: None)
     kept = reasoner.select([Event.over(STILL, range(*span)) for span in spans])
     return [(one.event.start_s, one.event.end_s) for one in kept], judged
 

@@ -54,12 +54,17 @@ def test_a_printed_time_reads_back(time_s):
         ("What is cooked in the first half of the video?", (0, 3600)),
         ("What happens after 50:00?", (3000, 7200)),
         ("What happens just before 50:00?", (2990, 3000)),
+        ("What happens after the first minute?", (60, 7200)),
+        ("What happens before 2 minutes?", (0, 120)),
+        ("Who scores in the second half?", (3600, 7200)),
+        ("What is shown in the middle of the video?", (2400, 4800)),
+        ("How does it end?", (7190, 7200)),
         ("How does the video end?", (7190, 7200)),
         ("What is in the opening shot?", (0, 10)),
     ],
 )
 def test_finds_the_named_span(question, span_s):
-    named = named_time(question, 7200)
+    named = named_time(question, 0, 7200)
     assert (named.start_s, named.end_s) == span_s
 
 
@@ -70,12 +75,15 @@ def test_finds_the_named_span(question, span_s):
         "Who left at 9:15:00?",
         "What does John 3:16 say?",
         "What boils for 5 minutes?",
+        "Why does he look at a second screen?",
+        "What moves at 5 m/s?",
+        "What changed from the 70s to the 80s?",
         "Who looks at two men?",
         "Where is the ball at the end of the rally?",
     ],
 )
 def test_other_numbers_name_no_span(question):
-    assert named_time(question, 7200) is None
+    assert named_time(question, 0, 7200) is None
 
 
 @seeded
@@ -90,5 +98,5 @@ def test_other_numbers_name_no_span(question):
     st.floats(1, 10_000),
 )
 def test_a_named_span_lies_within_the_video(words, duration_s):
-    named = named_time(" ".join(words), duration_s)
+    named = named_time(" ".join(words), 0, duration_s)
     assert named is None or 0 <= named.start_s <= named.end_s <= duration_s

@@ -1,0 +1,64 @@
+"""Steps from an event to what lies before or after it."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from emdb.config import ask as config
+from emdb.config.episodes import SURE_CUT_SIMILARITY
+from emdb.query.events import Event
+from emdb.query.kinds import Kind
+from emdb.query.library import Library
+from emdb.query.plan import Plan
+from emdb.query.reason import Judged
+
+
+def step_aside(library: Library, kept: list[Judged], plan: Plan) -> list[Judged]:
+    """The events that a "before" or "after" question is about, given those that it describes."""
+    if not plan.side or plan.kind is Kind.WHEN or not kept:
+        return kept
+    stepped = replace(kept[0], event=_neighbour(library, kept[0].event, plan))
+    return [stepped, *kept[1:]] if plan.kind is Kind.MOMENT else [stepped]
+
+
+def _neighbour(library: Library, anchor: Event, plan: Plan) -> Event:
+    footage = anchor.footage
+    start_s, end_s = anchor.start_s, anchor.end_s
+    if plan.kind is Kind.SCENE_BESIDE and not anchor.passage:
+        start_s, end_s = footage.span_of(extent(library, anchor))
+    if end_s >= footage.end_s if plan.side > 0 else start_s <= 0:  # one unbroken take: step within it
+        start_s = end_s = footage.times_of([anchor.peak])[0]
+    span_s = (end_s, end_s + config.EDGE_S) if plan.side > 0 else (start_s - config.EDGE_S, start_s)
+    allowed = footage.frames_in(plan.start_s, plan.end_s)
+    outward = [frame for frame in footage.frames_in(*span_s) if frame in allowed][:: plan.side]
+    if plan.kind is Kind.MOMENT:  # "What does she do after that?" needs both, while the place stays the same
+        vectors = footage.timeline.vectors
+        near = itertools.takewhile(
+            lambda f: vectors[f] @ vectors[anchor.peak] >= SURE_CUT_SIMILARITY, outward
+        )
+        return anchor.over_frames(sorted({*anchor.frames, *near}))
+    if not outward:
+        return anchor
+    scene = footage.scene_of(outward[0])
+    return replace(Event.over(footage, sorted(f for f in outward if f in scene)), score=anchor.score)
+
+
+def extent(library: Library, event: Event) -> range:
+    """The run of scenes that stay with an event's subject: one long take is stored as several."""
+    footage, scenes = event.footage, event.footage.scenes
+    vectors, scores = footage.timeline.vectors, library.match(footage, event.subject)
+
+    def continues(edge: int, scene: range) -> bool:
+        is_uncut = vectors[edge - 1] @ vectors[edge] >= config.SAME_SCENE_SIMILARITY
+        margin = config.HIT_MARGIN * (config.UNCUT_LENIENCE if is_uncut else 1)
+        return bool(np.median(scores[scene]) >= scores[event.peak] - margin)
+
+    first = last = scenes.index(footage.scene_of(event.peak))
+    while first > 0 and continues(scenes[first].start, scenes[first - 1]):
+        first -= 1
+    while last + 1 < len(scenes) and continues(scenes[last].stop, scenes[last + 1]):
+        last += 1
+    return range(scenes[first].start, scenes[last].stop)
