@@ -1,6 +1,7 @@
 """The OpenAI-compatible adapter against a stand-in server, and once against a real one."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -239,10 +240,13 @@ def real_server(tmp_path):
             (folder / file.name).symlink_to(file)
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", str(folder)]
     command += ["--host", "127.0.0.1", "--port", str(port), "--dtype", str(runtime.dtype()).split(".")[1]]
-    with subprocess.Popen(command) as process:
+    offline = {**os.environ, "HF_HUB_DISABLE_UPDATE_CHECK": "1", "HF_HUB_OFFLINE": "1"}
+    deadline_s = time.monotonic() + 180
+    with subprocess.Popen(command, env=offline) as process:
         try:
             while True:
                 assert process.poll() is None
+                assert time.monotonic() < deadline_s, "the server did not start"
                 with socket.socket() as knock:
                     if knock.connect_ex(("127.0.0.1", port)) == 0:
                         break
