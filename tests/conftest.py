@@ -1,3 +1,4 @@
+import logging
 import shutil
 
 import pytest
@@ -10,6 +11,15 @@ from tests.fakes import FakeModels
 def _own_database(tmp_path, monkeypatch):
     """No test reaches the database of whoever runs it."""
     monkeypatch.setenv("EMDB_DB", str(tmp_path / "default-db"))
+
+
+@pytest.fixture
+def logged(monkeypatch):
+    """The messages that emdb logs, whatever an earlier command did to its logger."""
+    messages, handler = [], logging.Handler()
+    handler.emit = lambda record: messages.append(record.getMessage())
+    monkeypatch.setattr(logging.getLogger("emdb"), "handlers", [handler])
+    return messages
 
 
 @pytest.fixture

@@ -47,6 +47,7 @@ def test_one_bad_file_fails_the_run_but_not_the_others(cli, db, video, tmp_path)
     (tmp_path / "bad\x1b[2J.mp4").write_text("not a video")
     printed = cli("ingest", tmp_path, code=1)
     assert r"bad\x1b[2J.mp4" in printed.err and "\x1b" not in printed.out + printed.err
+    assert printed.err.startswith("emdb: ") and printed.err.count("emdb: ") == 1
     assert [video.video_id for video in db.videos()] == ["colours"]
 
 
@@ -86,7 +87,12 @@ def test_eval(cli, video, tmp_path):
     file = tmp_path / "questions.jsonl"
     file.write_text("\n".join(json.dumps({"key": key, "qa": [qa]}) for key in ("colours", "absent")))
     command = ("eval", file, "--format", "lvbench", "--videos")
-    report = json.loads(cli(*command, tmp_path, "--json").out)
+    video.with_suffix(".srt").write_text("not subtitles")
+    (tmp_path / ".trash").mkdir()
+    (tmp_path / ".trash" / "absent.mp4").write_text("hidden, so passed over")
+    first = cli(*command, tmp_path, "--json")
+    assert first.err.count("warning: ") == 1 and "colours.srt" in first.err
+    report = json.loads(first.out)
     assert (report["accuracy"], report["total"], report["by_type"]["hue"]["correct"]) == (1, 1, 1)
     printed = cli(*command, tmp_path).out
     assert "Accuracy 100.0% (1 of 1; 95% interval 21-100%)" in printed

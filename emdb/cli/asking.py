@@ -140,8 +140,6 @@ def evaluate(
             on_question=meter.asking,
         )
     (print_json if as_json else print_report)(report)
-    for error in report.failed_videos.values():
-        complain(error)
     if not report.total:
         reasons = ", ".join(f"{reason} ({count})" for reason, count in report.skipped_by_reason.items())
         raise InputError(f"no question of {file} could be asked of the videos in {videos}: {reasons}")

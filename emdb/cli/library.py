@@ -31,7 +31,6 @@ def ingest(
     wanted, unwanted = check_stages(only, skip)
     with Meter() as meter:
         outcomes = db.ingest(paths, only=wanted, skip=unwanted, ray=ray, on_progress=meter.ingesting)
-    results.report_problems(outcomes)
     (print_json if as_json else results.print_ingested)(outcomes)
     if any(outcome.outcome == "failed" for outcome in outcomes):
         raise typer.Exit(1)

@@ -7,7 +7,6 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from emdb.config.ask import preset_named
-from emdb.config.media import VIDEO_SUFFIXES
 from emdb.config.profiles import ROLES
 from emdb.database import Database, PathLike
 from emdb.errors import InputError
@@ -15,6 +14,7 @@ from emdb.evaluate.formats import load, obstacle_to
 from emdb.evaluate.items import Item, Outcome, Prompt
 from emdb.evaluate.journal import Journal
 from emdb.evaluate.scoring import Report, mark, summarise
+from emdb.media.discover import find_videos
 from emdb.schemas.results import Progress, Video
 
 
@@ -57,7 +57,7 @@ def evaluate(
         if isinstance(source, Path):
             [ingested] = db.ingest(source, only=only, skip=skip, on_progress=on_progress)
             if ingested.error or ingested.video is None:
-                failed[name] = str(ingested.error)
+                failed[name] = ingested.error or f"{name} was forgotten during its ingest"
                 skipped["video could not be read"] += len(questions)
                 continue
             source = ingested.video
@@ -109,7 +109,7 @@ def _find_sources(db: Database, folder: Path) -> dict[str, Path | Video]:
         for video in db.videos()
         if video.status == "ready" and Path(video.path).resolve().is_relative_to(folder.resolve())
     }
-    files = (path for path in folder.rglob("*") if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file())
+    files = filter(Path.is_file, find_videos([folder]))
     # Of files with one stem, the shallowest wins, then an MP4.
     ranked = sorted(files, key=lambda path: (len(path.parts), path.suffix.lower() != ".mp4", path))
     return sources | {path.stem: path for path in reversed(ranked)}

@@ -142,7 +142,8 @@ def _read_speech(video: Video, start_s: float, models: Models) -> _Lane:
     try:
         subtitles = find_subtitles(path)
     except InputError as error:
-        subtitles, warning = None, f"subtitles passed over: {error}"
+        subtitles = None
+        warning = f"subtitles passed over: {error}, then forget the video and ingest it again"
     chunks: Iterable[speech.CueChunk] = ()
     if subtitles:
         chunks = speech.subtitle_chunks(subtitles.cues, start_s)

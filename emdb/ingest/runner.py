@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -12,11 +13,12 @@ from typing import TYPE_CHECKING
 from emdb.errors import InputError, ModelError
 from emdb.ingest.catalog import Catalog, Entry
 from emdb.ingest.reader import STAGE_ROLES, Chunk, End, Event, Job, read_here
-from emdb.ingest.writer import Writer
+from emdb.ingest.writer import Writer, forget_replaced
 from emdb.media.discover import find_videos
 from emdb.schemas.footage import FINISHED
 from emdb.schemas.results import Ingested, Progress
 from emdb.schemas.tables import STAGE_TABLES
+from emdb.textfiles import printable_name
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 StageNames = str | Iterable[str] | None
 _EMBEDDERS = ("embedder", "text_embedder")  # vectors of two models cannot share a table
+
+log = logging.getLogger(__name__)
 
 
 def choose_stages(only: StageNames, skip: StageNames) -> dict[str, bool]:
@@ -67,7 +71,7 @@ def ingest(
 
 
 class _Run:
-    """The books of one ingest. It keeps a few hundred bytes a file, and no rows."""
+    """The books of one ingest. It keeps a few hundred bytes a file, and logs each problem as it is met."""
 
     def __init__(self, store: Store, models: Models, stages: Mapping[str, bool]) -> None:
         self._store = store
@@ -77,10 +81,12 @@ class _Run:
         self._errors: dict[str, str | None] = {}  # by hash, for each video given out
         self._files: dict[str, tuple[str, str]] = {}  # hash and outcome, by path
         self._refused: list[Ingested] = []
+        self._warned: set[str] = set()  # hashes
 
     def jobs(self, files: Sequence[Path]) -> Iterator[Job]:
         for entry in Catalog(self._store).entries(files):
             if isinstance(entry, Ingested):
+                log.error("%s", entry.error)
                 self._refused.append(entry)
             elif job := self._plan(entry):
                 yield job
@@ -93,6 +99,9 @@ class _Run:
         self._errors[job.video.content_hash] = error
         if error is None:
             writer.finish()
+            self._warn(job.video.content_hash, job.video.path)
+        else:
+            log.error("%s", error)
 
     def results(self, files: Sequence[Path]) -> list[Ingested]:
         videos = {record.video.content_hash: record.video for record in self._store.records()}
@@ -103,6 +112,12 @@ class _Run:
         places = {str(file): place for place, file in enumerate(files)}
         return sorted(results, key=lambda result: places.get(result.path, len(places)))
 
+    def _warn(self, content_hash: str, path: str) -> None:
+        record = self._store.record(content_hash)
+        if record and record.video.warning and content_hash not in self._warned:
+            self._warned.add(content_hash)
+            log.warning("%s: %s", printable_name(Path(path)), record.video.warning)
+
     def _plan(self, entry: Entry) -> Job | None:
         video = entry.record.video
         marks_s = {stage: entry.record.marks_s.get(stage, 0.0) for stage in self._stages}
@@ -111,8 +126,9 @@ class _Run:
             runnable = _runnable(self._stages, self._models)
             marks_s = {stage: mark_s for stage, mark_s in marks_s.items() if stage in runnable}
         if not marks_s or video.content_hash in self._errors:
-            if entry.replaces:
-                self._store.forget(entry.replaces)
+            forget_replaced(self._store, entry)
+            if video.warning and video.content_hash not in self._writers:
+                self._warn(video.content_hash, entry.path)
             self._files[entry.path] = video.content_hash, "unchanged"
             return None
         roles = {role for stage in marks_s for role in STAGE_ROLES[stage]}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emdb.episodes import build_tree, usual_change
@@ -11,9 +13,23 @@ from emdb.ingest.catalog import Entry
 from emdb.ingest.reader import Chunk, Job
 from emdb.schemas.footage import FINISHED, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
+from emdb.textfiles import printable_name
 
 if TYPE_CHECKING:
     from emdb.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+def forget_replaced(store: Store, entry: Entry) -> None:
+    """Drop the video that lay at this file's path before, if there is one."""
+    if entry.replaces and (old := store.record(entry.replaces)):
+        store.forget(entry.replaces)
+        log.warning(
+            "%s was overwritten, so the video that it held (%s) is forgotten, with its memories and answers",
+            printable_name(Path(entry.path)),
+            old.video.video_id,
+        )
 
 
 class Writer:
@@ -56,8 +72,7 @@ class Writer:
     def _begin(self) -> VideoRecord:
         for role, name in self._embedders.items():
             self._store.claim_model(role, name)
-        if self._entry.replaces:
-            self._store.forget(self._entry.replaces)
+        forget_replaced(self._store, self._entry)
         self._store.discard_uncommitted(self._hash)
         record = replace(self._entry.record, marks_s={**self._entry.record.marks_s, **self._job.marks_s})
         self._store.put_record(record)

@@ -4,24 +4,17 @@ from collections.abc import Sequence
 
 from emdb.render.answers import print_evidence
 from emdb.render.tables import print_table
-from emdb.render.text import complain, note, say
+from emdb.render.text import note, say
 from emdb.schemas.results import Check, Ingested, Summary, Video
 from emdb.timecodes import format_span, format_time
-
-
-def report_problems(outcomes: Sequence[Ingested]) -> None:
-    for outcome in outcomes:
-        if outcome.error:
-            complain(outcome.error)
-        elif outcome.video and outcome.video.warning:
-            note(f"warning: {outcome.path}: {outcome.video.warning}")
 
 
 def print_ingested(outcomes: Sequence[Ingested]) -> None:
     rows = []
     for outcome in outcomes:
         video = outcome.video
-        described = (video.video_id, format_time(video.duration_s)) if video else ("", "")
+        missing = "" if outcome.error else "(forgotten)"
+        described = (video.video_id, format_time(video.duration_s)) if video else (missing, "")
         rows.append((outcome.outcome, *described, outcome.path))
     print_table(("outcome", "video", "length", "path"), rows)
 

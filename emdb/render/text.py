@@ -56,8 +56,11 @@ def console(*, stderr: bool = False) -> Console:
 
 
 class LogHandler(logging.Handler):
-    """Shows the library's warnings on stderr, a line each."""
+    """Shows the library's warnings and errors on stderr, a line each."""
 
     def emit(self, record: logging.LogRecord) -> None:
         cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
-        note(f"warning: {record.getMessage()}{cause}")
+        if record.levelno >= logging.ERROR:
+            complain(f"{record.getMessage()}{cause}")
+        else:
+            note(f"warning: {record.getMessage()}{cause}")

@@ -45,7 +45,7 @@ def test_two_copies_in_one_run_are_read_once(db, video, tmp_path):
     ]
 
 
-def test_a_replaced_file_is_read_afresh_under_its_id_unless_it_is_bad(ingested, video):
+def test_a_replaced_file_is_read_afresh_under_its_id_unless_it_is_bad(ingested, video, logged):
     before = stored(ingested)
     video.write_text("a failed download")
     assert ingested.ingest(video)[0].outcome == "failed"
@@ -53,6 +53,14 @@ def test_a_replaced_file_is_read_afresh_under_its_id_unless_it_is_bad(ingested, 
     assert ingested.ingest(clip(video, "yellow"))[0].outcome == "ingested"
     assert places(ingested) == {"colours": str(video)}
     assert column(ingested, "SELECT time_s FROM frames ORDER BY 1") == [0, 1]
+    assert ["colours.mp4 was overwritten" in message for message in logged] == [False, True]
+
+
+def test_an_overwritten_video_is_kept_if_a_copy_is_ingested_with_it(ingested, video, tmp_path, logged):
+    copy = shutil.copy(video, tmp_path / "old.mp4")
+    ingested.ingest(clip(video, "yellow"), copy, only="frames")
+    assert places(ingested) == {"colours": str(copy), "colours-2": str(video)}
+    assert not logged
 
 
 def test_files_that_swap_or_pass_on_their_names_are_not_read_again(db, tmp_path, fake_models):

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import emdb
@@ -99,7 +101,7 @@ def test_subtitles_come_before_the_transcriber_and_bad_ones_leave_a_warning(db, 
         "not subtitles"
     )
     bad, _ = db.ingest(tmp_path / "in")
-    assert "bad.srt" in bad.video.warning
+    assert "bad.srt" in bad.video.warning and "forget the video and ingest it again" in bad.video.warning
     assert column(db, "SELECT origin FROM speech WHERE video_id = 'bad'") == ["whisper"]
 
 
@@ -110,6 +112,20 @@ def test_a_cut_off_file_keeps_what_can_be_read_and_says_so_once(db, tmp_path):
     [result] = db.ingest(video)
     assert result.video.warning.count("cut off") == 1
     assert 0 < result.video.duration_s < 18
+
+
+def test_each_problem_is_logged_once_and_before_the_next_file_is_read(db, video, tmp_path, logged):
+    (tmp_path / "notes.mp4").write_text("no video")
+    cut = make_video(tmp_path / "cut.mp4", container_options={"movflags": "faststart"})
+    cut.write_bytes(cut.read_bytes()[:-1500])
+    files = [tmp_path / "notes.mp4", cut, shutil.copy(cut, tmp_path / "copy.mp4"), video]
+    so_far = {}
+    db.ingest(files, only="frames", on_progress=lambda now: so_far.setdefault(now.path, len(logged)))
+    assert so_far == {str(cut): 1, str(video): 2}
+    refusal, warning = logged
+    assert "notes.mp4" in refusal and warning.startswith(f"{cut}: ") and "cut off" in warning
+    db.ingest(files, only="frames")
+    assert logged == [refusal, warning] * 2
 
 
 def test_bad_files_fail_alone(db, video, tmp_path, monkeypatch):
