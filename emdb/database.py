@@ -175,9 +175,9 @@ class Database:
     def doctor(self) -> list[Check]:
         """Check the hardware, models and tables, and rebuild a stale index."""
         from emdb.models.doctor import check_models
-        from emdb.store.upkeep import check_store
+        from emdb.store.upkeep import check_faiss, check_store
 
-        return [*check_models(self._choices), *check_store(self._store)]
+        return [*check_models(self._choices), check_faiss(), *check_store(self._store)]
 
     def _scope(self, video: PathLike | None) -> Video | None:
         return None if video is None else self.video(video)

@@ -23,7 +23,7 @@ def check_models(choices: Choices) -> list[Check]:
 
 def _hardware() -> Check:
     card = runtime.gpu()
-    gpu = f"{card[0]} with {card[1]:.0f} GB" if card else "no CUDA GPU"
+    gpu = f"{card[0]} with {card[1]:.0f} GB" if card else "no CUDA GPU with room for the models"
     precision = str(runtime.dtype()).removeprefix("torch.")
     return Check(
         "hardware", True, f"{os.cpu_count()} {platform.machine()} cores, {gpu}; computing in {precision}"

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from emdb.config.profiles import Choices
 from emdb.errors import ModelError
 from emdb.schemas.footage import Floats
 
@@ -19,7 +20,10 @@ Result = TypeVar("Result")
 
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The GPU, unless it is too small even for the smallest profile."""
+    least_bytes = Choices().gpu_memory_needed_gb("cpu") * 1e9
+    usable = torch.cuda.is_available() and torch.cuda.get_device_properties("cuda").total_memory >= least_bytes
+    return torch.device("cuda" if usable else "cpu")
 
 
 @cache

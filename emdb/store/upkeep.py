@@ -50,6 +50,13 @@ def check_store(store: Store) -> list[Check]:
     return checks
 
 
+def check_faiss() -> Check:
+    import faiss
+
+    sees = "sees the GPU" if faiss.get_num_gpus() else "sees no GPU, and searches on the CPU"
+    return Check("faiss", True, sees)
+
+
 def _delete_strays(store: Store, table: str) -> None:
     # Commits hold the write lock from first row to record, so these rows belong to no live writer.
     catalog = store.catalog()

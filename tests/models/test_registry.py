@@ -32,6 +32,15 @@ def test_the_automatic_profile_fits_the_hardware(card, size_gb, profile):
     assert (models.profile, models.shortfall(), models.open_vocabulary) == (profile, None, profile == "gpu")
 
 
+@pytest.mark.parametrize(("size_gb", "kind"), [(2.1, "cpu"), (4.2, "cuda")])
+def test_a_gpu_too_small_for_any_profile_is_left_alone(monkeypatch, size_gb, kind):
+    found = SimpleNamespace(name="Card", total_memory=size_gb * 1e9)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: found)
+    monkeypatch.setattr(runtime, "device", runtime.device.__wrapped__)  # uncached
+    assert (runtime.device().type, Models(Choices()).shortfall()) == (kind, None)
+
+
 def test_a_profile_too_large_is_reported_before_any_download(card, monkeypatch):
     card(24)
     monkeypatch.setattr(hub, "fetch", pytest.fail)
