@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from emdb import Ingested
 from emdb.cli import main
 
 
@@ -49,6 +50,17 @@ def test_one_bad_file_fails_the_run_but_not_the_others(cli, db, video, tmp_path)
     assert r"bad\x1b[2J.mp4" in printed.err and "\x1b" not in printed.out + printed.err
     assert printed.err.startswith("emdb: ") and printed.err.count("emdb: ") == 1
     assert [video.video_id for video in db.videos()] == ["colours"]
+
+
+def test_ingest_keeps_stdout_for_its_results_and_shows_a_forgotten_video(cli, monkeypatch):
+    def ingest(*_, **__):
+        print("(raylet) A worker died")
+        return [Ingested("a.mp4", "ingested")]
+
+    monkeypatch.setattr("emdb.Database.ingest", ingest)
+    printed = cli("ingest", "a.mp4", "--json")
+    assert json.loads(printed.out)[0]["video"] is None and "A worker died" in printed.err
+    assert "(forgotten)" in cli("ingest", "a.mp4").out
 
 
 def test_ask_and_search(cli, ingested):

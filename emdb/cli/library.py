@@ -1,5 +1,7 @@
 """Commands that fill, read and tidy the database."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -29,7 +31,7 @@ def ingest(
     if "" in paths:  # as a path, this would be the whole current folder
         raise typer.BadParameter("it is empty", param_hint="'PATH'")
     wanted, unwanted = check_stages(only, skip)
-    with Meter() as meter:
+    with Meter() as meter, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
         outcomes = db.ingest(paths, only=wanted, skip=unwanted, ray=ray, on_progress=meter.ingesting)
     (print_json if as_json else results.print_ingested)(outcomes)
     if any(outcome.outcome == "failed" for outcome in outcomes):

@@ -97,6 +97,8 @@ def worker_shape(nodes: list[dict[str, float]]) -> tuple[dict[str, float], int]:
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     """The ray module, connected. A program that has already called `ray.init` keeps its connection."""
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address  # as Ray would; it may be `local`
     if address == LOCAL:
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system: stay on loopback
     try:
@@ -109,7 +111,7 @@ def connected(address: str) -> Iterator[Any]:
     if "://" in address:
         raise InputError(f"{address!r} is a Ray Client address, which cannot stream results; give HOST:PORT")
     try:
-        with no_dashboard(), warnings.catch_warnings():
+        with no_dashboard() if address == LOCAL else _no_usage_stats(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "lancedb fork support")  # Ray forks only to start programs
             local: dict[str, Any] = {"include_dashboard": False} if address == LOCAL else {}
             ray.init(address, logging_level=logging.ERROR, **local)
@@ -128,10 +130,13 @@ def connected(address: str) -> Iterator[Any]:
 def no_dashboard() -> Iterator[None]:
     """With its dashboard and usage stats off, a Ray head still starts a process that asks cloud metadata
     servers where it runs. No setting stops that, so the process is not started."""
-    with (
-        patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"),
-        patch("ray._private.node.Node.start_api_server"),
-    ):
+    with _no_usage_stats(), patch("ray._private.node.Node.start_api_server"):
+        yield
+
+
+@contextmanager
+def _no_usage_stats() -> Iterator[None]:
+    with patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"):
         yield
 
 

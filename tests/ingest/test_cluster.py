@@ -11,7 +11,7 @@ import pytest
 
 import emdb
 from emdb.errors import InputError, ModelError
-from emdb.ingest.cluster import no_dashboard, worker_shape
+from emdb.ingest.cluster import connected, no_dashboard, worker_shape
 from tests.footage import make_video
 from tests.ingest.helpers import stored
 from tests.ingest.troubled import TroubledModels
@@ -108,6 +108,19 @@ def test_without_the_extra_the_flag_says_what_to_install(db, video, monkeypatch)
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(InputError, match=r"emdb\[ray\]"):
         db.ingest(video, ray="local")
+
+
+@pytest.mark.parametrize(("given", "patched"), [("local", True), ("auto", True), ("127.0.0.1:6379", False)])
+def test_ray_is_patched_only_to_start_a_cluster(monkeypatch, given, patched):
+    from ray._private.node import Node
+
+    original, seen = Node.start_api_server, []
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", lambda *_, **__: seen.append(Node.start_api_server is not original))
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
+    with connected(given):
+        assert seen == [patched]
 
 
 def test_workers_are_one_to_a_gpu_else_as_many_as_fit():
