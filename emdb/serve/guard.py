@@ -3,10 +3,11 @@
 import re
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from emdb.config import limits
+from emdb.serve.responses import error_response
 
 # Any port, so that an SSH tunnel works. A rebound DNS name never matches.
 _LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
@@ -20,11 +21,6 @@ _RESPONSE_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def error_response(status: int, message: str) -> JSONResponse:
-    # A file name that is not UTF-8 must not turn its own error into another.
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
 
 
 class Guard:
@@ -45,7 +41,7 @@ class Guard:
         await (refusal or self._app)(scope, receive, send_confined)
 
 
-def _foreign(scope: Scope) -> JSONResponse | None:
+def _foreign(scope: Scope) -> Response | None:
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     if not _LOOPBACK_HOST.fullmatch(host):
@@ -59,7 +55,7 @@ def _foreign(scope: Scope) -> JSONResponse | None:
     return None
 
 
-def _oversized(scope: Scope) -> JSONResponse | None:
+def _oversized(scope: Scope) -> Response | None:
     headers = Headers(scope=scope)
     if "transfer-encoding" in headers:
         return error_response(411, "send the body with a Content-Length")

@@ -14,6 +14,8 @@ from emdb.database import Database
 from emdb.errors import EmdbError
 from emdb.schemas.results import Ingested, Progress
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -62,8 +64,11 @@ class IngestQueue:
         try:
             results = self._ingest(job)
         finally:
-            if on_end:
-                on_end()
+            try:
+                if on_end:
+                    on_end()
+            except Exception:  # the job must finish all the same
+                log.exception("tidying up after an ingest failed")
         self._update(job, status="finished", results=tuple(results))
 
     def _ingest(self, job: Job) -> list[Ingested]:
@@ -72,7 +77,7 @@ class IngestQueue:
             return self._db.ingest(job.path, on_progress=lambda now: self._update(job, progress=now))
         except Exception as error:
             if not isinstance(error, EmdbError):
-                logging.getLogger(__name__).exception("ingest failed")
+                log.exception("ingest failed")
             return [Ingested(job.path, "failed", error=str(error))]
 
     def _update(self, job: Job, **changes: Any) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 
 from emdb.config.serve import WEB_SQL_ROWS
 from emdb.database import Database
@@ -18,6 +18,7 @@ from emdb.errors import EmdbError
 from emdb.schemas.results import Answer, Moment
 from emdb.serialise import column_names, plain, rows_of
 from emdb.serve.arguments import Seconds
+from emdb.serve.responses import JsonResponse
 
 
 class Ask(BaseModel, extra="forbid"):
@@ -53,19 +54,19 @@ def query_routes(db: Database, answering: Executor) -> APIRouter:
         answer = partial(db.ask, **body.model_dump(exclude={"stream"}))
         if body.stream:
             return StreamingResponse(_answer_lines(answer, answering), media_type="application/jsonl")
-        return JSONResponse(plain(await asyncio.wrap_future(answering.submit(answer))))
+        return JsonResponse(await asyncio.wrap_future(answering.submit(answer)))
 
     @routes.post("/search", response_model=list[Moment])
     def search(body: Search) -> Response:
         """The `k` moments that best match the words, in one video or all."""
-        return JSONResponse(plain(db.search(body.text, video=body.video, k=body.k)))
+        return JsonResponse(db.search(body.text, video=body.video, k=body.k))
 
     @routes.post("/sql")
     def sql(body: Sql) -> Response:
         """Run one SELECT. `rows` holds the first of its `row_count` rows."""
         table = db.sql(body.query)
         rows = rows_of(table.slice(0, WEB_SQL_ROWS))
-        return JSONResponse({"columns": column_names(table), "rows": rows, "row_count": table.num_rows})
+        return JsonResponse({"columns": column_names(table), "rows": rows, "row_count": table.num_rows})
 
     return routes
 

@@ -40,4 +40,4 @@ async def save_upload(db: Database, name: str, chunks: AsyncIterator[bytes]) -> 
 def drop_if_unused(db: Database, upload: Path) -> None:
     """Remove a copy that was no video, or that repeats one whose file is elsewhere."""
     if not any(Path(video.path).parent.name == upload.parent.name for video in db.videos()):
-        shutil.rmtree(upload.parent)
+        shutil.rmtree(upload.parent, ignore_errors=True)  # `forget` may have removed it

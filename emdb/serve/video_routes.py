@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from emdb.config import limits
@@ -13,8 +13,8 @@ from emdb.config.serve import FRAME_CACHE_S
 from emdb.database import Database
 from emdb.errors import InputError, MediaError
 from emdb.schemas.results import Detection, Still, Video
-from emdb.serialise import plain
 from emdb.serve.arguments import Seconds
+from emdb.serve.responses import JsonResponse
 from emdb.serve.timeline import read_timeline
 from emdb.timecodes import format_time
 
@@ -38,12 +38,12 @@ def video_routes(db: Database) -> APIRouter:
     @routes.get("", response_model=list[Video])
     def videos() -> Response:
         """Every video in the library."""
-        return JSONResponse(plain(db.videos()))
+        return JsonResponse(db.videos())
 
     @routes.get("/{video}/timeline")
     def timeline(video: str) -> Response:
         """The video's `change` scores, `episodes`, `speech` and built `memories`."""
-        return JSONResponse(read_timeline(db, find(video)))
+        return JsonResponse(read_timeline(db, find(video)))
 
     @routes.get("/{video}/frame", response_class=Response)
     def frame(video: str, time_s: Seconds) -> Response:
@@ -54,7 +54,7 @@ def video_routes(db: Database) -> APIRouter:
     @routes.get("/{video}/detections", response_model=list[Detection])
     def detections(video: str, time_s: Seconds) -> Response:
         """The objects known to be in that frame."""
-        return JSONResponse(plain(still(video, time_s).detections))
+        return JsonResponse(still(video, time_s).detections)
 
     @routes.get("/{video}/source", response_class=Response)
     def source(video: str) -> Response:

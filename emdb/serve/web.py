@@ -20,10 +20,11 @@ from starlette.staticfiles import StaticFiles
 from emdb.config.serve import ANSWER_THREADS, SHUTDOWN_GRACE_S
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError, MediaError
-from emdb.serve.guard import Guard, error_response
+from emdb.serve.guard import Guard
 from emdb.serve.ingest_queue import IngestQueue
 from emdb.serve.ingest_routes import ingest_routes
 from emdb.serve.query_routes import query_routes
+from emdb.serve.responses import error_response
 from emdb.serve.video_routes import video_routes
 
 _HOST = "127.0.0.1"

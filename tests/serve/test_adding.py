@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 from pathlib import Path
@@ -48,6 +49,26 @@ def test_only_an_upload_that_a_video_needs_is_kept(db, api, video):
     db.forget("été-1")
     assert not copies_in(db)
     assert video.exists()
+
+
+def test_a_file_name_that_is_not_utf_8_is_listed(api, tmp_path):
+    odd = tmp_path / os.fsdecode(b"caf\xe9.mp4")
+    odd.write_text("not a video")
+    (refused,) = results_of(api, api.post("/ingest", json={"path": str(tmp_path)}))
+    assert refused["path"] == str(odd)
+
+
+def test_a_job_finishes_though_its_upload_is_forgotten_meanwhile(db, api, video, monkeypatch, logged):
+    monkeypatch.setattr("emdb.store.store.Store.refresh_index", lambda _: db.forget("colours"))
+    (result,) = results_of(api, api.put("/ingest/colours.mp4", content=video.read_bytes()))
+    assert (result["outcome"], result["video"]) == ("ingested", None)
+    assert not logged and not copies_in(db)
+
+
+def test_a_job_finishes_though_tidying_up_fails(api, monkeypatch, logged):
+    monkeypatch.setattr("emdb.serve.ingest_routes.drop_if_unused", lambda *_: 1 / 0)
+    (result,) = results_of(api, api.put("/ingest/notes.mp4", content=b"not a video"))
+    assert result["outcome"] == "failed" and "tidying up" in logged[-1]
 
 
 def test_an_upload_past_the_limit_or_without_a_usable_name_is_refused(db, api, monkeypatch):

@@ -114,6 +114,13 @@ def test_chosen_and_dropped_files_are_added_and_searched_together(page, video, t
     expect(page.locator("#video-title")).to_have_text("paint")
 
 
+def test_a_video_forgotten_while_it_is_added_ends_its_job(db, page, video, monkeypatch):
+    monkeypatch.setattr("emdb.store.store.Store.refresh_index", lambda _: db.forget("colours"))
+    page.goto("/")
+    page.locator("#files").set_input_files(video)
+    expect(page.locator(".job")).to_contain_text("Forgotten meanwhile")
+
+
 def test_an_answer_streams_beside_a_search(ingested, page, held_answer):
     page.goto("/#/video/colours")
     submit(page, "Ask", "What happens in the red scene?")

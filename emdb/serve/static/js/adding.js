@@ -43,11 +43,12 @@ class JobRow {
   }
 
   finish(results) {
-    const read = results.filter((result) => result.outcome !== "failed");
+    const read = results.filter((result) => result.outcome !== "failed" && result.video);
+    const none = results.some((result) => result.outcome !== "failed") ? "Forgotten meanwhile" : "Not added";
     const [only] = read.length === 1 ? read : [];
     const added = only?.outcome === "unchanged" ? "Already in the library" : "Added";
     this.status.role = "status";
-    fill(this.status, !read.length ? "Not added" : only ? added : `${counted(read.length, "video")} ready`);
+    fill(this.status, !read.length ? none : only ? added : `${counted(read.length, "video")} ready`);
     const dismiss = () => this.node.remove();
     const open = only && element("a", { href: momentHash(only.video.video_id) }, "Open");
     fill(this.head, this.name, this.status, open, quietButton("Dismiss", dismiss));
