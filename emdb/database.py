@@ -179,5 +179,10 @@ class Database:
 
         return [*check_models(self._choices), check_faiss(), *check_store(self._store)]
 
+    def _select_within(self, video: Video, queries: Mapping[str, str]) -> dict[str, pa.Table]:
+        from emdb.store.views import select_within
+
+        return select_within(self._store, video, queries)
+
     def _scope(self, video: PathLike | None) -> Video | None:
         return None if video is None else self.video(video)

@@ -10,20 +10,15 @@ from emdb.serialise import rows_of
 
 
 def read_timeline(db: Database, video: Video) -> dict[str, list[dict[str, Any]]]:
-    quoted_id = video.video_id.replace("'", "''")
-
-    def rows(columns: str, view: str, rest: str = "ORDER BY start_s, end_s") -> list[dict[str, Any]]:
-        return rows_of(db.sql(f"SELECT {columns} FROM {view} WHERE video_id = '{quoted_id}' {rest}"))
-
     # The highest score of each step, since a mean would flatten the cuts of a long video.
     step_s = max(1, math.ceil(video.duration_s / TIMELINE_POINTS))
-    return {
-        "change": rows(
-            "min(time_s) AS time_s, max(change_score) AS change_score",
-            "frames",
-            f"AND change_score IS NOT NULL GROUP BY floor(time_s / {step_s}) ORDER BY 1",
-        ),
-        "episodes": rows("episode_id, parent_id, depth, start_s, end_s", "episodes"),
-        "speech": rows("start_s, end_s, text", "speech"),
-        "memories": rows("DISTINCT start_s, end_s, narrative", "memories"),
+    by_time = "ORDER BY start_s, end_s"
+    lanes = {
+        "change": f"""
+            SELECT min(time_s) AS time_s, max(change_score) AS change_score FROM frames
+            WHERE change_score IS NOT NULL GROUP BY floor(time_s / {step_s}) ORDER BY 1""",
+        "episodes": f"SELECT episode_id, parent_id, depth, start_s, end_s FROM episodes {by_time}",
+        "speech": f"SELECT start_s, end_s, text FROM speech {by_time}",
+        "memories": f"SELECT DISTINCT start_s, end_s, narrative FROM memories {by_time}",
     }
+    return {lane: rows_of(table) for lane, table in db._select_within(video, lanes).items()}

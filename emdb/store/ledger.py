@@ -1,6 +1,7 @@
 """The commit protocol: a video's rows are written first, and count once its record says so."""
 
 import logging
+import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 from lancedb.expr import Expr, col
 
+from emdb.config.serve import UPLOADS_FOLDER
 from emdb.errors import StoreError
 from emdb.schemas.footage import FINISHED, VideoRecord
 from emdb.schemas.results import Episode
@@ -41,6 +43,8 @@ class Ledger:
         catalog, version = self._catalog, self.tables.version("videos")
         if catalog.version != version:
             rows = self.tables.read("videos", SCHEMAS["videos"].names).to_pylist()
+            for row in rows:
+                row["path"] = self._relocated(row["path"])
             catalog = self._catalog = Catalog(
                 version, {row["content_hash"]: Entry.from_row(row) for row in rows}
             )
@@ -120,8 +124,12 @@ class Ledger:
         with self.folder.writing():
             if entry := self.catalog().entries.get(content_hash):
                 for table in TABLE_STAGES:
-                    if (mark_s := entry.mark_s(table)) != FINISHED:
-                        self.tables.delete(table, of_video(content_hash) & (col("chunk_s") >= mark_s))
+                    self.delete_past_mark(table, entry)
+
+    def delete_past_mark(self, table: str, entry: Entry) -> None:
+        """Needs the folder's write lock."""
+        if (mark_s := entry.mark_s(table)) != FINISHED:
+            self.tables.delete(table, of_video(entry.record.video.content_hash) & (col("chunk_s") >= mark_s))
 
     def put_episodes(self, content_hash: str, episodes: Iterable[Episode]) -> None:
         rows = as_rows("episodes", ({"content_hash": content_hash, **asdict(one)} for one in episodes))
@@ -133,6 +141,13 @@ class Ledger:
         with self.folder.writing():
             self.tables.delete("videos", of_video(content_hash))  # from here on none of its rows count
             self._delete_rows(content_hash)
+
+    def _relocated(self, path: str) -> str:
+        """An upload moves with the database's folder."""
+        if UPLOADS_FOLDER not in path or (tail := Path(path).parts[-3:])[0] != UPLOADS_FOLDER:
+            return path
+        here = self.folder.path.joinpath(*tail)
+        return str(here) if os.path.exists(here) else path  # noqa: PTH110 (never raises)
 
     def _delete_rows(self, content_hash: str) -> None:
         for table in ROW_TABLES:

@@ -17,7 +17,6 @@ from emdb.store.catalog import TABLE_STAGES, Catalog
 from emdb.store.folder import FORMAT_VERSION
 from emdb.store.ledger import ROW_TABLES, with_keys
 from emdb.store.store import VECTOR_TABLES, Store
-from emdb.store.tables import of_video
 
 _NAMED_VIDEOS = 5  # in one line of the doctor's
 
@@ -65,8 +64,7 @@ def _delete_strays(store: Store, table: str) -> None:
         store.tables.delete(table, col("content_hash").isin(forgotten))
     if table in TABLE_STAGES:
         for content_hash in catalog.entries.keys() & stored:
-            if (mark_s := catalog.entries[content_hash].mark_s(table)) != FINISHED:
-                store.tables.delete(table, of_video(content_hash) & (col("chunk_s") >= mark_s))
+            store.delete_past_mark(table, catalog.entries[content_hash])
 
 
 def _size_bytes(folder: Path) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,15 +43,19 @@ def export(store: Store, folder: Path) -> list[Path]:
     return paths
 
 
+def select_within(store: Store, video: Video, queries: Mapping[str, str]) -> dict[str, pa.Table]:
+    """Run emdb's own queries, without limits, over views that hold one video's rows."""
+    with connect(_prefetched(_fetcher(store, store.catalog(), of_video(video.content_hash)))) as connection:
+        return {name: connection.sql(query).to_arrow_table() for name, query in queries.items()}
+
+
 def summarise(store: Store, video: Video) -> Summary:
-    fetch = _prefetched(_fetcher(store, store.catalog(), of_video(video.content_hash)))
     counts = ", ".join(f"(SELECT count(*) FROM {view}) AS {view}" for view in VIEWS if view != "videos")
     columns = "video_id, start_s, end_s, narrative, object_counts, relations, speech, screen_text"
-    with connect(fetch) as connection:
-        [row_counts] = connection.sql(f"SELECT {counts}").to_arrow_table().to_pylist()
-        memories = tuple(
-            Evidence(*row) for row in connection.sql(f"SELECT {columns} FROM memories").fetchall()
-        )
+    queries = {"counts": f"SELECT {counts}", "memories": f"SELECT {columns} FROM memories"}
+    found = select_within(store, video, queries)
+    [row_counts] = found["counts"].to_pylist()
+    memories = tuple(Evidence(**row) for row in found["memories"].to_pylist())
     episodes = tuple(episode for episode in store.episodes(video.content_hash) if episode.parent_id is None)
     return Summary(video, row_counts, episodes, memories)
 

@@ -11,6 +11,8 @@ from emdb.config import limits
 from emdb.config.serve import WEB_SQL_ROWS
 from emdb.serialise import plain
 from tests.fakes import colour_of
+from emdb.store.store import Store
+from tests.store.rows import add_video
 
 RED = {"video": "colours", "question": "What happens in the red scene?"}
 
@@ -39,6 +41,21 @@ def test_a_long_timeline_is_thinned_and_keeps_its_cuts(ingested, api, monkeypatc
     thinned = api.get("/videos/colours/timeline").json()["change"]
     assert len(thinned) == 4
     assert max(point["change_score"] for point in thinned) == max(point["change_score"] for point in whole)
+
+
+def test_a_timeline_reads_only_its_own_video(ingested, api, monkeypatch):
+    alone = api.get("/videos/colours/timeline").json()
+    add_video(Store(ingested.path), "other", chunks=1)
+    read, hashes = Store.committed, set()
+
+    def noted(*args):
+        rows = read(*args)
+        hashes.update(rows["content_hash"].to_pylist())
+        return rows
+
+    monkeypatch.setattr(Store, "committed", noted)
+    assert api.get("/videos/colours/timeline").json() == alone
+    assert hashes == {ingested.video("colours").content_hash}
 
 
 def test_ask_takes_options_and_a_window(ingested, api):
