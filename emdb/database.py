@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import os
 import shutil
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from emdb.config.serve import UPLOADS_FOLDER
+from emdb.errors import InputError, MediaError
 from emdb.schemas.results import Answer, Check, Ingested, Moment, Progress, Step, Still, Summary, Video
 
 if TYPE_CHECKING:
@@ -20,9 +22,29 @@ if TYPE_CHECKING:
 
     from emdb.models.registry import Models
     from emdb.query.library import Library
+    from emdb.schemas.footage import VideoRecord
     from emdb.store.store import Store
 
 PathLike = str | os.PathLike[str]
+Part = TypeVar("Part")
+
+_BUILDING = threading.RLock()  # reentrant, as one part is built from another
+
+
+class _BuiltOnce(Generic[Part]):
+    """Like `cached_property`, which since Python 3.12 lets racing threads each build their own."""
+
+    def __init__(self, build: Callable[[Any], Part]) -> None:
+        self._build = build
+
+    def __get__(self, db: object, _owner: object = None) -> Part:
+        if db is None:
+            return cast(Part, self)
+        built, name = vars(db), self._build.__name__
+        with _BUILDING:
+            if name not in built:
+                built[name] = self._build(db)
+        return built[name]
 
 
 class Database:
@@ -49,19 +71,19 @@ class Database:
         self.path = Path(path or os.environ.get("EMDB_DB") or user_data_dir("emdb")).expanduser().absolute()
         self._choices = read_choices(self.path, profile=profile, roles=roles, server=server, model=model)
 
-    @cached_property
+    @_BuiltOnce
     def _store(self) -> Store:
         from emdb.store.store import Store
 
         return Store(self.path)
 
-    @cached_property
+    @_BuiltOnce
     def _models(self) -> Models:
         from emdb.models.registry import Models
 
         return Models(self._choices, self._store)
 
-    @cached_property
+    @_BuiltOnce
     def _library(self) -> Library:
         from emdb.query.library import Library
 
@@ -113,7 +135,7 @@ class Database:
         """The `k` distinct moments that best match words, an example picture, or both."""
         from emdb.query.search import search
 
-        return search(self._library, self._scope(video), text, Path(image) if image else None, k)
+        return search(self._library, self._scope(video), text, Path(image).expanduser() if image else None, k)
 
     def sql(self, query: str) -> pa.Table:
         """Run one SELECT over the views. It can neither change the database nor open a file."""
@@ -131,8 +153,8 @@ class Database:
         return [record.video for record in self._store.records()]
 
     def video(self, video: PathLike) -> Video:
-        """The video with this id, unique prefix of an id, or path."""
-        return self._store.find(os.fspath(video)).video
+        """The video with this id, unique prefix of an id, or path; or with the content of this file."""
+        return self._find(video)[0].video
 
     def show(self, video: PathLike) -> Summary:
         from emdb.store.views import summarise
@@ -149,7 +171,8 @@ class Database:
         """The video's file, provided that it is still the one that was ingested."""
         from emdb.media.original import original_file
 
-        return original_file(self._store.find(os.fspath(video)))
+        record, copy = self._find(video)
+        return copy or original_file(record)
 
     def clip(self, video: PathLike, start_s: float, end_s: float, output: PathLike) -> Path:
         """Cut a moment out of the source file."""
@@ -178,6 +201,21 @@ class Database:
         from emdb.store.upkeep import check_faiss, check_store
 
         return [*check_models(self._choices), check_faiss(), *check_store(self._store)]
+
+    def _find(self, video: PathLike) -> tuple[VideoRecord, Path | None]:
+        """The record, and the file that was named if only its content led to the record."""
+        try:
+            return self._store.find(os.fspath(video)), None
+        except InputError:
+            from emdb.media.discover import content_hash
+
+            with suppress(MediaError, OSError, RuntimeError, ValueError):  # it names no readable file
+                file = Path(video).expanduser().absolute()
+                size_bytes = file.stat().st_size  # spares hashing a file that cannot match
+                alike = any(record.size_bytes == size_bytes for record in self._store.records())
+                if alike and (found := self._store.record(content_hash(file))):
+                    return found, file
+            raise
 
     def _select_within(self, video: Video, queries: Mapping[str, str]) -> dict[str, pa.Table]:
         from emdb.store.views import select_within
