@@ -137,6 +137,8 @@ def test_shared_options_work_on_either_side_of_the_command(cli, monkeypatch):
         (("ask", "v", "what?", "--from", "9", "--to", "3"), 2, "earlier than --from"),
         (("ask", "v", "what?", "--preset", "best"), 2, "top-k"),
         (("ingest", "v.mp4", "--only", "smell"), 2, "smell"),
+        (("ask", "v", "what?", "-o", "red"), 2, "at least twice"),
+        (("list", "--model", "m"), 2, "--server"),
         (("ingest", ""), 2, "empty"),
         (("search",), 2, "TEXT"),
         (("search", "x", "-k", "0"), 2, "-k"),

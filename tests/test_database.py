@@ -34,6 +34,8 @@ def test_a_copied_or_moved_file_names_its_video(ingested, video, tmp_path):
     assert ingested.video(copy).path == str(video)
     video.unlink()
     assert ingested.source(copy) == copy
+    with pytest.raises(emdb.MediaError, match=r"colours\.mp4 is gone"):
+        ingested.clip("colours", 0, 1, tmp_path / "clip.mp4")
     copy.write_bytes(copy.read_bytes()[::-1])
     for name in (copy, tmp_path, "a\0b", "~no-such-user/a.mp4"):
         with pytest.raises(emdb.InputError, match="no video"):

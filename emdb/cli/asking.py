@@ -42,6 +42,8 @@ def ask(
     words = [word for word in (video, question) if word is not None]
     if len(words) != (not whole_library) + (questions is None):
         context.fail("Give VIDEO or --all, and one QUESTION in quotes or --questions FILE.")
+    if options and len(options) == 1:
+        context.fail("Give -o at least twice, or not at all for an open answer.")
     check_window(start_s, end_s)
     scope = None if whole_library else db.video(words[0]).video_id
 

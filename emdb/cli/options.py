@@ -135,19 +135,24 @@ def with_database(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(context: typer.Context, **given: Any) -> None:
+        from emdb.config.profiles import NoServerError
+
         before = context.find_root().params
         after = {name: given.pop(name) for name in shared}
         chosen = {name: before[name] if value is None else value for name, value in after.items()}
         if chosen["db"] == "":  # an unset shell variable must not send `forget` to the default database
             raise typer.BadParameter("it is empty", param_hint="'--db'")
         roles = _roles([*(before["role"] or ()), *(after["role"] or ())])
-        db = Database(
-            chosen["db"],
-            profile=chosen["profile"],
-            roles=roles,
-            server=chosen["server"],
-            model=chosen["model"],
-        )
+        try:
+            db = Database(
+                chosen["db"],
+                profile=chosen["profile"],
+                roles=roles,
+                server=chosen["server"],
+                model=chosen["model"],
+            )
+        except NoServerError as error:
+            context.fail(str(error))
         try:
             command(db, *([context] if wants_context else []), **given)
         finally:

@@ -66,6 +66,10 @@ WEIGHTS_GB = {
 WORKING_GB = {"cpu": 1.0, "gpu": 3.0, "paper": 4.0}  # small models, and activations at the least batch
 
 
+class NoServerError(InputError):
+    """A model was named with no server to run it: the fault of the arguments, not of the settings."""
+
+
 @dataclass(frozen=True, repr=False)
 class Server:
     """A model on an OpenAI-compatible server. The fields are the keys of emdb.toml."""
@@ -122,7 +126,7 @@ def read_choices(
             if kept or server is not None:
                 chosen[role] = _server(kept | given)
         if not any(isinstance(choice, Server) for choice in chosen.values()):
-            raise InputError("--model names a model on a server: give its URL with --server.")
+            raise NoServerError("--model names a model on a server: give its URL with --server.")
     chosen |= _roles(roles or {}, Path())
     return Choices(saved.profile if profile is None else _profile(profile), chosen)
 

@@ -1,7 +1,6 @@
 """Cut a moment out of a video into an MP4 that any browser plays."""
 
 import math
-import os
 import tempfile
 from collections.abc import Iterator
 from fractions import Fraction
@@ -17,7 +16,6 @@ from emdb.config.media import CLIP_CRF, CLIP_PRESET, CLIP_RATE_HZ, CLIP_SIDE_PX
 from emdb.errors import InputError
 from emdb.media.audio import sound_blocks
 from emdb.media.display import Display, Painter
-from emdb.media.files import refusal
 from emdb.media.images import fit
 from emdb.media.source import ROUNDING_S, Source, held, open_source, read_opening
 from emdb.textfiles import printable_name
@@ -33,8 +31,6 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
     if not 0 <= start_s < end_s:
         raise InputError("a clip must start at 0:00 or later, and end after it starts")
     name = printable_name(output)
-    if not os.path.exists(source):  # noqa: PTH110 (never raises)
-        raise refusal(source, "is gone; put it back, or ingest it from where it is now")
     opening = read_opening(source)
     try:
         if output.exists() and output.samefile(source):

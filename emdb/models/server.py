@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import base64
+import logging
 import math
 import re
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 _THINK, _THOUGHT = "<think>", "</think>"
 _BYTES_PER_TOKEN = 3  # on the low side, for a server that does not count its tokens
 _DECORATION = " \n*([\"'`.):]"
+
+log = logging.getLogger(__name__)
 
 
 class ServedModel:
@@ -95,7 +97,7 @@ class ServedModel:
     def _undecided(self, labels: Sequence[str]) -> list[float]:
         if not self._warned:
             self._warned = True
-            print(f"Warning: {self._server} named no option in a reply; all count as equal.", file=sys.stderr)
+            log.warning("%s named no option in a reply; all count as equal", self._server)
         return [1.0] * len(labels)
 
 

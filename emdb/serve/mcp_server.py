@@ -38,6 +38,7 @@ def serve_stdio(db: Database) -> None:
 def create_server(db: Database) -> MCPServer:
     server = MCPServer("emdb", instructions=_INSTRUCTIONS, version=version("emdb"), log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+    only_adds = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 
     @tool
     def videos() -> list[str]:
@@ -55,7 +56,7 @@ def create_server(db: Database) -> MCPServer:
             moments = db.search(text, video=video, k=k)
             return _bounded(plain(moments), len(moments))
 
-    @tool
+    @server.tool(annotations=only_adds, structured_output=False)
     def ask(
         context: Context,
         question: str,
@@ -65,7 +66,10 @@ def create_server(db: Database) -> MCPServer:
         end_s: Seconds | None = None,
         preset: str = "default",
     ) -> str:
-        """Answer a question, with the moments that support the answer. found is false if none does."""
+        """Answer a question, with the moments that support the answer. found is false if none does.
+
+        The answer, and the memories built for it, are stored in the library.
+        """
         steps_done = count(1)
 
         def report(step: Step) -> None:  # progress keeps a client from timing out
@@ -82,13 +86,14 @@ def create_server(db: Database) -> MCPServer:
     def sql(query: str) -> list[str]:
         """Run one read-only DuckDB SELECT and return its rows. The views:
 
-        videos(video_id, path, content_hash, duration_s, width, height, has_audio, status, warning)
-        frames(video_id, time_s, spatial_diff, flow_diff, change_score): a row a second
-        detections(video_id, time_s, label, score, x0, y0, x1, y1): on some frames only; box in 0..1
+        videos(video_id, path, content_hash, duration_s, width, height, has_audio, status, warning, stages)
+        frames(video_id, time_s, spatial_diff, flow_diff, change_score, keyframe_s): a row a second
+        detections(video_id, time_s, label, score, x0, y0, x1, y1, model): on some frames only; box in 0..1
         episodes(video_id, episode_id, parent_id, depth, start_s, end_s)
         speech(video_id, start_s, end_s, text, origin)
         screen_text(video_id, start_s, end_s, text)
-        memories(video_id, start_s, end_s, narrative, object_counts, relations, model, created_at)
+        memories(video_id, start_s, end_s, narrative, object_counts, relations, model, created_at,
+            speech, screen_text)
         answers(video_id, question, answer, confidence, evidence, asked_at)
         """
         with _as_tool_errors():

@@ -91,7 +91,7 @@ def test_the_source_is_never_overwritten(counting, tmp_path):
 
 
 def test_missing_files_and_folders_are_named(counting, tmp_path):
-    with pytest.raises(MediaError, match=r"moved\.mp4 is gone"):
+    with pytest.raises(MediaError, match=r"moved\.mp4 does not exist"):
         cut_clip(tmp_path / "moved.mp4", 0, 1, tmp_path / "clip.mp4")
     with pytest.raises(InputError, match="cannot be written"):
         cut_clip(counting, 0, 1, tmp_path / "nowhere" / "clip.mp4")

@@ -179,10 +179,10 @@ def test_without_log_probabilities_the_text_is_read(serve, text, label):
     assert row[labels.index(label)] == pytest.approx(config.SERVER_TEXT_CONFIDENCE)
 
 
-def test_text_that_names_no_label_makes_them_equal_with_one_warning(serve, capsys):
+def test_text_that_names_no_label_makes_them_equal_with_one_warning(serve, logged):
     model, server = serve(Say("Hard to say."), concurrency=1)
     assert model.choose([SHOWN, SHOWN], "AB").tolist() == [[0.5, 0.5]] * 2
-    assert capsys.readouterr().err.count(server.url) == 1
+    assert [server.url in message for message in logged] == [True]
 
 
 def test_options_that_a_server_refuses_are_left_out_from_then_on(serve):

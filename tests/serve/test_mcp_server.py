@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from emdb.config.serve import MCP_RESULT_CHARS, MCP_ROWS
 from emdb.serve.mcp_server import create_server
+from emdb.store.sql import VIEWS
 from tests.fakes import colour_of
 
 
@@ -52,6 +54,15 @@ def test_the_sdk_client_calls_each_tool_over_stdio(ingested):
             assert colour_of(np.asarray(Image.open(io.BytesIO(base64.b64decode(image.data))))) == "green"
 
     anyio.run(session)
+
+
+def test_the_tools_describe_themselves_truly(db):
+    tools = {tool.name: tool for tool in anyio.run(create_server(db).list_tools)}
+    assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == ["ask"]
+    listed = re.findall(r"(\w+)\(([^)]*)\)", tools["sql"].description)
+    assert {view: re.findall(r"\w+", columns) for view, columns in listed} == {
+        view: db.sql(f"FROM {view}").column_names for view in VIEWS
+    }
 
 
 def test_failures_are_tool_errors_and_results_are_bounded(ingested):
