@@ -46,6 +46,9 @@ class Ingest:
     def rerun(self, db):
         self.run(db)
 
+    def to_fail(self, writes):
+        return writes
+
 
 class Ask(Ingest):
     def __init__(self, film):
@@ -96,6 +99,13 @@ class Compact(Forget):
         self.run(db)
         assert not any(b"it is red" in path.read_bytes() for path in db.path.rglob("*") if path.is_file())
 
+    def to_fail(self, writes):
+        """Compact takes each table alone, so one stands for all that get the very same writes."""
+        first_with = {}
+        for table in dict.fromkeys(write.table for write in writes):
+            first_with.setdefault(tuple(write.kind for write in writes if write.table == table), table)
+        return [write for write in writes if write.table in first_with.values()]
+
 
 class Trial:
     """A job, the database that it starts from, and the outcome of a run left alone."""
@@ -123,12 +133,13 @@ def trial(request, film, tmp_path):
 
 
 def test_a_full_disk_or_ctrl_c_at_each_write_in_turn(trial):
-    assert len(trial.writes) >= 4
-    for doomed in trial.writes:
+    numbers = [write.number for write in trial.job.to_fail(trial.writes)]
+    assert len(numbers) >= 4
+    for doomed in numbers:
         is_full = doomed % 2 == 0
 
-        def fail(number, doomed=doomed, is_full=is_full):
-            if number >= doomed:
+        def fail(write, doomed=doomed, is_full=is_full):
+            if write.number >= doomed:
                 raise OSError(errno.ENOSPC, "No space left on device") if is_full else KeyboardInterrupt
 
         db = trial.fresh(f"write-{doomed}")

@@ -4,7 +4,7 @@ import logging
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import emdb
@@ -47,7 +47,9 @@ def test_readers_see_whole_chunks_only_while_an_ingest_runs(db, video, monkeypat
     monkeypatch.setattr("emdb.config.ingest.CHUNK_S", CHUNK_S)
     reader, seen, answers = emdb.open(db.path), set(), []
 
-    def read(_):
+    def read(write):
+        if write.kind in ("create_table", "create_index"):  # neither changes a row
+            return
         latest_s = max((moment.time_s for moment in reader.search("blue")), default=-1)
         seen.add((len(reader.sql("FROM frames WHERE flow_diff IS NOT NULL")), latest_s >= CHUNK_S))
 
@@ -96,21 +98,22 @@ def test_a_second_ingest_names_the_holder_and_waits_until_it_dies(db, video, mon
         assert [result.outcome for result in second.result(60)] == ["ingested"]
 
 
-def test_readers_survive_compactions(ingested):
-    def churn():
-        writer = emdb.open(ingested.path)
-        for colour in ("red", "green", "blue"):
-            writer.ask("colours", f"When is it {colour}?")
-            writer.compact()
+def test_readers_survive_a_compaction(ingested):
+    """A read runs beside each table's rewrite."""
+    ingested.ask("colours", QUESTION)
+    reader = emdb.open(ingested.path)
 
     def read():
-        reader = emdb.open(ingested.path)
         jpegs = [still.jpeg for still in reader.frames("colours")]
         return jpegs, reader.search("red")[0].time_s, len(reader.sql("FROM frames"))
 
-    expected = read()
-    with ThreadPoolExecutor() as pool:
-        churning = pool.submit(churn)
-        while not churning.done():
-            assert read() == expected
-        churning.result()
+    def read_beside(write):
+        if write.kind == "optimize":
+            wait(reads)
+            reads.append(pool.submit(read))
+
+    expected, reads = read(), []
+    with ThreadPoolExecutor() as pool, before_each_write(read_beside):
+        ingested.compact()
+    assert reads and all(each.result() == expected for each in reads)
+    assert read() == expected

@@ -11,6 +11,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 from lancedb.db import LanceDBConnection
@@ -29,21 +30,27 @@ _WRITES = [
 _DIFFER_BY_RUN = {"serial", "created_at", "asked_at"}
 
 
+class Write(NamedTuple):
+    number: int  # from 0
+    kind: str  # a method's name in _WRITES
+    table: str | None  # None for a file, or for a table that is yet to be made
+
+
 @contextmanager
 def before_each_write(action):
-    """`action` is given the write's number, from 0."""
+    """`action` is given each `Write`."""
     numbers = count()
 
-    def preceded(write):
-        def run(*args, **kwargs):
-            action(next(numbers))
-            return write(*args, **kwargs)
+    def preceded(write, kind):
+        def run(target, *args, **kwargs):
+            action(Write(next(numbers), kind, target.name if isinstance(target, LanceTable) else None))
+            return write(target, *args, **kwargs)
 
         return run
 
     with ExitStack() as patches:
         for owner, name in _WRITES:
-            patches.enter_context(patch.object(owner, name, preceded(getattr(owner, name))))
+            patches.enter_context(patch.object(owner, name, preceded(getattr(owner, name), name)))
         yield
 
 
@@ -60,10 +67,10 @@ def stored_rows(folder):
 if __name__ == "__main__":
     from emdb.cli import main
 
-    def kill(number):
-        if number == int(sys.argv[1]):  # a write takes a few milliseconds
+    def kill(write):
+        if write.number == int(sys.argv[1]):  # a write takes a few milliseconds
             threading.Timer(0.002, os.kill, [os.getpid(), signal.SIGKILL]).start()
-        elif number > int(sys.argv[1]):
+        elif write.number > int(sys.argv[1]):
             signal.pause()
 
     with (
