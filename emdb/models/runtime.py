@@ -22,7 +22,9 @@ Result = TypeVar("Result")
 def device() -> torch.device:
     """The GPU, unless it is too small even for the smallest profile."""
     least_bytes = Choices().gpu_memory_needed_gb("cpu") * 1e9
-    usable = torch.cuda.is_available() and torch.cuda.get_device_properties("cuda").total_memory >= least_bytes
+    usable = (
+        torch.cuda.is_available() and torch.cuda.get_device_properties("cuda").total_memory >= least_bytes
+    )
     return torch.device("cuda" if usable else "cpu")
 
 

@@ -10,8 +10,8 @@ from PIL import Image
 from emdb.config import limits
 from emdb.config.serve import WEB_SQL_ROWS
 from emdb.serialise import plain
-from tests.fakes import colour_of
 from emdb.store.store import Store
+from tests.fakes import colour_of
 from tests.store.rows import add_video
 
 RED = {"video": "colours", "question": "What happens in the red scene?"}
