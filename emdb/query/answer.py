@@ -126,7 +126,7 @@ class Answerer:
         """Each option's mean log-probability, over rotations of their order."""
         count = len(options)
         shifts = spread(range(count), self.settings.option_orders)
-        orders = [np.roll(np.arange(count), -shift) for shift in shifts]
+        orders = [[*range(shift, count), *range(shift)] for shift in shifts]
         asked = [[*context, prompts.multiple_choice(self.plan.text, [options[i] for i in o])] for o in orders]
         chances = self.library.models.answerer.choose(asked, list(LETTERS[:count]))
         by_option = [row[np.argsort(order)] for row, order in zip(chances, orders, strict=True)]

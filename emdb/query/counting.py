@@ -18,7 +18,7 @@ from emdb.query.phrasing import counted_thing, singular
 from emdb.query.plan import Plan
 
 _OVER_TIME = re.compile(
-    r"\b(?:in all|in total|altogether|total|throughout|different|pass(?:es)?|enter)\b", re.I
+    r"\b(?:in all|altogether|total|throughout|different|pass(?:es)?|enter|one (?:after|by)|in turn)\b", re.I
 )
 _PEOPLE = {"man", "woman", "child", "kid", "boy", "girl", "player", "pedestrian", "student", "guest"}
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from emdb.query.phrasing import VIDEO, content_words, fold, subject_of
+from emdb.query.phrasing import HOW_MANY, VIDEO, asks_about_both_ends, content_words, fold, subject_of
 from emdb.query.question import Question
 
 
@@ -16,6 +16,7 @@ class Kind(StrEnum):
     WHETHER = "whether"  # asks if it is there at all
     COUNT = "count"
     OVERVIEW = "overview"  # about the whole video or span
+    BOTH_ENDS = "both ends"  # asks how it begins and ends
     SCENE_BESIDE = "neighbouring scene"  # asks what is shown before or after that thing
     ACTION_BESIDE = "neighbouring action"  # asks what happens before or after it
     ORDER = "order"  # each option is a sequence
@@ -24,6 +25,7 @@ class Kind(StrEnum):
     PRESENT = "present"
     ABSENT = "absent"
     LONGEST = "longest"
+    SHORTEST = "shortest"
 
 
 @dataclass(frozen=True)
@@ -38,20 +40,38 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_SEEN = r"(?:appears?|appeared|shown|seen|featured?|features|visible)"
-_HAPPENS = r"(?:happens?|happened|occurs?|occurred)"
-_SHOWN = rf"(?:{_SEEN}|{_HAPPENS}|comes?|came)"
-_CLOSE = r"(?:(?:right|just|immediately|directly|straight|shortly|next) )?"
-_WHERE = rf"(?: next| on screen| in {VIDEO})?"
-_BESIDE = _pattern(
-    rf"^(?:what|which)\b[\w' ]{{0,40}}?\b(?:(?P<verb>{_SHOWN}|see|show|is|cuts? to|plays?){_WHERE} "
-    rf"{_CLOSE}(?P<side>after|before)|(?P<step>follows|precedes)(?= ))(?P<anchor> .+)"
+_SEEN = (
+    r"(?:appear(?:s|ed)?|show(?:s|n|ed)?|see(?:n)?|featur(?:es?|ed)|visible|contains?|includes?|included"
+    r"|depict(?:s|ed)?|turns? up)"
 )
-_BESIDE_FIRST = _pattern(
-    rf"^{_CLOSE}(?P<side>after|before|following) (?P<anchor>.+), (?:what|which)\b[\w' ]{{0,30}}?"
-    rf"\b(?P<verb>{_SHOWN}|see|show|cuts? to|(?P<step>follows)){_WHERE}\W*$"
+_HAPPENS = r"(?:happen(?:s|ed)?|occur(?:s|red)?|takes? place)"
+# Words that speak of the showing, and name nothing that is shown.
+_FILLER = (
+    rf"(?:{_SEEN}|{_HAPPENS}|{VIDEO}|comes?|came|cuts?|switch(?:es)?|plays?|played|is|are|was|were|s|be|do|does"
+    r"|did|can|we|you|it|to|the|a|of|in|on|at|for|from|up|one|all|these|them|others|rest|three|four|five|some|any"
+    r"|point|somewhere|anywhere|ever|screen|scenes?|shots?|clips?|segments?|thing|time|next|then|right|just"
+    r"|immediately|directly|straight|shortly|across|according|among|out|following|whole|overall)"
 )
-_SCENE_OF = _pattern(r"^ ?(?:the )?(?:scene|shot|clip|part|footage) (?:of|with|where|showing) ")
+# "Which of these animals", but not "what colour is the car that".
+_WHICH = r"(?:what|which|who)(?: of (?:these|the following|the))?(?: (?!(?:the|colou?r)\b)[\w'-]+){0,5}?[ ']"
+_ASKS = rf"{_WHICH}(?P<showing>(?:{_FILLER}\b\W*)+)"
+_BESIDE = [
+    _pattern(pattern)
+    for pattern in (
+        rf"^{_ASKS}(?P<side>after|before|following(?<!the following))(?P<anchor> .+)",
+        rf"^{_ASKS}(?P<side>between)(?P<anchor> .+?) and ",
+        rf"^{_WHICH}(?:(?:immediately|directly) )?(?P<side>follows|precedes)(?P<anchor> .+)",
+        rf"^(?:\w+ )?(?P<side>after|before|following|once|when(?=.+ (?:ends|is over),)) (?P<anchor>.+), "
+        rf"{_ASKS}(?:follows\W*)?$",
+        r"^(?P<anchor>.+?) (?:is|was) (?:\w+ly )?(?P<side>followed|preceded) by (?:what|which)\b",
+        rf"^(?P<anchor>.+?) (?P<side>ends|finishes|is over)\W+(?:and\W+)?(?:{_FILLER}\b\W*)*(?:what|which)\b",
+    )
+]
+_SHOWING = _pattern(rf"\b(?:{_SEEN}|{_HAPPENS}|comes?|came|cuts?|switch\w*|play\w*|is|was|s|next)\b")
+_ANCHORING = _pattern(
+    r"^ ?(?:the )?(?:scene|shot|clip|part|footage) (?:of|with|where|showing) "
+    r"|(?: (?:scene|shot|clip|footage))?(?: ends| finishes| is over)?\W*$"
+)
 _SIDE = _pattern(r"\b(?:(?P<after>after)|before)\b")
 _TURN = _pattern(
     r"\b(?:for )?(?:the )?(?:(?P<last>last)|first)(?: time)?"
@@ -65,43 +85,40 @@ _ORDER = _pattern(
 _STEP = _pattern(r"\s*(?:[,;>\u2192]|-+>|\bthen\b|\bfollowed by\b)+\s*(?:(?:and|then|finally|first)\b\s*)*")
 _LABEL = re.compile(r"\([a-h1-9]\)|[\u2460-\u2468]|(?<!\S)[a-h1-9][.)](?= )")
 
-# "Which of these animals", but not "what colour is the car that": the options must be what is sought.
-_WHICH = (
-    rf"^(?:(?:according to|in) {VIDEO}, )?(?:what|which|who)(?: one)?(?: of (?:these|the following|the))?"
-    r"(?: (?!the\b|colou?r\b)[\w'-]+){0,5}? "
-)
-_ANYWHERE = rf"(?: somewhere| anywhere| at all| at (?:some|any) point| on screen)?(?: in {VIDEO})?\W*$"
-_OTHERS = r"(?:all )?the (?:others|rest)"
-_CONTAIN = r"(?:show|contain|include|feature)"
-_OPTION_PATTERNS = {
-    Kind.FIRST: rf"(?:{_SHOWN}|see) (?:the )?(?:first|earliest|before {_OTHERS}){_ANYWHERE}",
-    Kind.LAST: rf"(?:{_SHOWN}|see) (?:the )?(?:last|latest|after {_OTHERS}){_ANYWHERE}",
-    Kind.LONGEST: r"(?:(?:the )?most (?:of the )?(?:screen |running )?time"
-    rf"|(?:{_SEEN}|screen|lasts|runs) (?:for )?(?:the )?longest)\b",
-    Kind.ABSENT: rf"(?:(?:{VIDEO} )?(?:not|never|\w+n't)(?: be)? (?:{_SHOWN}|{_CONTAIN}){_ANYWHERE}"
-    rf"|(?:not in|(?:absent|missing) from) {VIDEO})",
-    Kind.PRESENT: rf"(?:{_SEEN}|{VIDEO} {_CONTAIN}){_ANYWHERE}",
+_TAKES = r"(?:takes?|gets?|has) (?:up )?(?:the )?"
+# A question that names at most a category, and then only a cue, is about its options. The first cue wins.
+_OPTION_CUES = {
+    Kind.ABSENT: r"not|never|nowhere|nobody|no one|\w+n't|absent|missing",
+    Kind.LONGEST: rf"longest|{_TAKES}(?:most|(?:largest|biggest) (?:part|share))",
+    Kind.SHORTEST: rf"shortest|briefest|{_TAKES}least",
+    Kind.FIRST: r"first|earliest|earlier|before|(?:nearest|closest to) the (?:start|beginning)",
+    Kind.LAST: r"last|latest|later|after|(?:nearest|closest to) the end",
+    Kind.PRESENT: rf"{_SEEN}|(?:is|are) (?:somewhere )?in {VIDEO}",
 }
-_OPTION_KINDS = {kind: _pattern(_WHICH + ending) for kind, ending in _OPTION_PATTERNS.items()}
+_ABOUT_OPTIONS = _pattern(
+    rf"^(?:{_FILLER}\b\W*)*{_WHICH}"
+    rf"(?P<cues>(?:(?:{_FILLER}|{'|'.join(_OPTION_CUES.values())}|lasts|runs|running)\b\W*+)+)$"
+)
 
 _WHEN = _pattern(
     rf"^(?:when(?:'s| (?:is|are|was|were|do|does|did|can))|at (?:what|which) (?:time|point|moment)"
     rf"|where in {VIDEO}|find|show me)\b"
 )
 _WHETHER = _pattern(
-    rf"^(?:(?:is|are|was|were) there|(?:does|did) {VIDEO} (?:ever )?{_CONTAIN}"
+    rf"^(?:(?:is|are|was|were) there|(?:does|did) {VIDEO} (?:ever )?{_SEEN}"
     r"|(?:do|can) (?:we|you) (?:ever )?see)\b"
 )
-_COUNT = _pattern(r"\bhow many\b(?! (?:seconds|minutes|hours|days|years|times)\b)")
+_COUNT = _pattern(rf"{HOW_MANY}(?! (?:seconds|minutes|hours|days|years|times)\b)")
 _OVERVIEW = _pattern(
-    r"\b(?:summari[sz]e|(?:summary|overview|recap|genre)(?= of| for|\W*$)|about\W*$"
+    r"\b(?:summari[sz]e|sum up|as a whole|(?:summary|overview|recap|genre)(?= of| for|\W*$)|about\W*$"
     r"|(?:main|primary|overarching|overall) (?:topic|theme|idea|point|subject|goal|purpose|objective|focus))"
 )
 # Words about the asking or the video itself, which describe nothing that could be looked for.
 _META = (
     "going happening happens happened comes see seen showing show shows scene scenes screen object objects "
     "thing things here tell give please describe explain main key event events take takes place filmed set "
-    "said say says saying talk talking discussed first last next most mostly mainly overall video footage"
+    "said say says saying talk talking discussed first last next most mostly mainly overall video footage "
+    "all others rest best describes"
 )
 _VAGUE = frozenset(_META.split())
 
@@ -121,24 +138,40 @@ def read_kind(text: str, question: Question, *, is_instant: bool, about_words: b
         return Reading(Kind.WHEN, described(_TURN.sub("", text)) or subject, side)
     if subject and _WHETHER.search(text):
         return Reading(Kind.WHETHER, subject)
-    if (match := _BESIDE.search(text) or _BESIDE_FIRST.search(text)) and (
-        anchor := described(_SCENE_OF.sub("", match["anchor"]))
-    ):
-        side = -1 if (match["side"] or match["step"]).lower() in ("before", "precedes") else 1
-        is_action = re.fullmatch(_HAPPENS, (match["verb"] or "").lower())
-        return Reading(Kind.ACTION_BESIDE if is_action else Kind.SCENE_BESIDE, anchor, side)
+    if asks_about_both_ends(text):
+        return Reading(Kind.BOTH_ENDS)
+    if reading := _beside(text):
+        return reading
     if _ORDER.search(text) and (sequences := _sequences(question)):
         return Reading(Kind.ORDER, sequences=sequences)
-    if question.options and not is_instant and not about_words:
-        for kind, pattern in _OPTION_KINDS.items():
-            if pattern.search(text):
-                return Reading(kind, sequences=tuple((option,) for option in question.options))
+    if question.options and not is_instant and not about_words and (kind := _asked_of_options(text)):
+        return Reading(kind, sequences=tuple((option,) for option in question.options))
     if _COUNT.search(text):
         return Reading(Kind.COUNT, subject)
     if not subject or (_OVERVIEW.search(text) and not (about_words and described(_OVERVIEW.sub("", text)))):
         return Reading(Kind.OVERVIEW)
     beside = _SIDE.search(text)
     return Reading(Kind.MOMENT, subject, 0 if not beside else 1 if beside["after"] else -1)
+
+
+def _beside(text: str) -> Reading | None:
+    """A question that describes one thing, and asks only what is shown next to it in time."""
+    for match in filter(None, (pattern.search(text) for pattern in _BESIDE)):
+        showing = match.groupdict().get("showing") or "next"
+        if _SHOWING.search(showing) and (anchor := described(_ANCHORING.sub("", match["anchor"]))):
+            side = -1 if match["side"].lower().startswith(("before", "preced")) else 1
+            is_action = re.search(_HAPPENS, showing.lower())
+            return Reading(Kind.ACTION_BESIDE if is_action else Kind.SCENE_BESIDE, anchor, side)
+    return None
+
+
+def _asked_of_options(text: str) -> Kind | None:
+    match = _ABOUT_OPTIONS.search(text)
+    cues = match["cues"].lower() if match else ""
+    kind = next((kind for kind, cue in _OPTION_CUES.items() if re.search(rf"\b(?:{cue})\b", cues)), None)
+    # "Which team scores first?" is not settled by which is seen first.
+    is_settled = _SHOWING.search(cues) or re.search(r"\bof (?:these|the following)\b", text, re.IGNORECASE)
+    return kind if is_settled or kind not in (Kind.FIRST, Kind.LAST) else None
 
 
 def _sequences(question: Question) -> tuple[tuple[str, ...], ...]:

@@ -38,6 +38,10 @@ def locate(
         return [Event.over(footage, [frame]) for frame in frames]
     if plan.items:
         return [_sighting_of(library, footage, plan, item) for item in plan.items]
+    if plan.kind is Kind.BOTH_ENDS:
+        allowed = footage.frames_in(plan.start_s, plan.end_s)
+        scenes = dict.fromkeys(footage.scene_of(frame) for frame in (allowed[0], allowed[-1]))
+        return [Event.over(footage, [frame for frame in scene if frame in allowed]) for scene in scenes]
     if not hits:
         return _coverage(footage, plan, settings.answer_frames)
     return _around_hits(library, plan, hits, settings)

@@ -7,6 +7,7 @@ import re
 import unicodedata
 
 VIDEO = r"(?:the|this) (?:whole |entire )?(?:video|clip|recording|footage)"
+HOW_MANY = r"\b(?:how many|what(?: is the|'s the| was the)?(?: total)? number of)\b"
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -36,7 +37,8 @@ _ASKING = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"\b(?:(?:according to|in|of|during|throughout|from) )?{VIDEO}(?: (?:shows?|contains?)\b)?,?",
-        rf"\b(?:(?:at|in|on|under|for|from) )?(?:what|which|how)(?: (?:many|much|long))?"
+        HOW_MANY,
+        rf"\b(?:(?:at|in|on|under|for|from) )?(?:what|which|how)(?:'s| much| long)?"
         rf"(?: (?:colou?rs?|shape|time|point|moment|(?:kind|type|sort)s? of|of (?:these|the following)))?\b"
         rf"(?: {_AUXILIARY}\b)?",
         rf"^\W*(?:(?:who|whose|when|where|why)\b(?:'s| {_AUXILIARY}\b)?"
@@ -55,6 +57,12 @@ _ABOUT_SPEECH = re.compile(
 _ABOUT_WRITING = re.compile(
     r"\b(?:written|writing|words?|text|titles?|captions?|subtitles?|slides?|signs?|labels?|logos?|credits|spell\w*"
     r"|reads?|printed|listed|heading|headline|banner|letters|url|website)\b|\"|\u201c",
+    re.IGNORECASE,
+)
+_BOTH_ENDS = re.compile(
+    rf"{VIDEO} (?:start|begin|open)s?(?: with)?,? and (?:(?:how|what) does it )?(?:end|close|finish)"
+    rf"|\b(?:start|beginning|first|opening) and (?:at )?(?:the )?"
+    rf"(?:end|ending|last|closing)(?: \w+)? of {VIDEO}",
     re.IGNORECASE,
 )
 
@@ -100,6 +108,10 @@ def asks_about_writing(question: str) -> bool:
     return bool(_ABOUT_WRITING.search(question))
 
 
+def asks_about_both_ends(question: str) -> bool:
+    return bool(_BOTH_ENDS.search(question))
+
+
 def first_phrase(text: str) -> str:
     """The first run of content words: "a copper kettle on the stove" gives "copper kettle"."""
     words = itertools.dropwhile(_STOP_WORDS.__contains__, re.findall(r"[\w-]+", fold(text)))
@@ -108,7 +120,7 @@ def first_phrase(text: str) -> str:
 
 def counted_thing(question: str) -> str:
     """The words that follow "how many", up to the first that names nothing."""
-    match = re.search(r"\bhow many (?:different )?([\w -]+)", fold(question))
+    match = re.search(rf"{HOW_MANY} (?:different )?([\w -]+)", fold(question))
     words = first_phrase(match[1]).split() if match else []
     plurals = [place for place, word in enumerate(words) if singular(word) != word]
     return " ".join(words[: plurals[0] + 1] if plurals else words)

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 
 from emdb.config.ask import EDGE_S, INSTANT_S
-from emdb.query.phrasing import NUMBER, VIDEO, number_of
+from emdb.query.phrasing import NUMBER, VIDEO, asks_about_both_ends, number_of
 from emdb.timecodes import parse_time
 
 _UNIT = r"(?:hours?|hrs?|minutes?|mins?|seconds?|secs?|(?<=\d)[hm]|(?<!the \d0)(?<!\d{3}0)s)(?![a-z/])"
 _CLOCK = r"[0-9]{1,3}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![\d:]| ?[ap]\.?m\b| o'clock)"
-_AMOUNT = rf"(?:{NUMBER}|an?(?= (?:minute|hour)))(?:st|nd|rd|th)?[ -]?{_UNIT}"
+_AMOUNT = rf"(?:{NUMBER}(?: and a half)?|an?(?= (?:minute|hour)))(?:st|nd|rd|th)?[ -]?{_UNIT}"
 _LENGTH = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT}){{0,2}}"
 _TIME = rf"(?:{_CLOCK}|{_LENGTH}|(?:minute|second) {NUMBER})"
 _TAIL = rf"(?: mark)?(?: (?:into|in|of) {VIDEO})?"
@@ -49,6 +49,7 @@ _INSTANT = re.compile(
     rf"|{_NEAR}(?P<into>{_TIME}) (?:into {VIDEO}|in\b(?= ?[?,.])))",
     re.IGNORECASE,
 )
+_HALFWAY = re.compile(rf"\b(?:half-?way|midway) (?:through|into)(?: {VIDEO}|(?= ?[?,.]))", re.IGNORECASE)
 _OPENING = ("first", "opening", "start", "beginning", "begin", "open")
 
 
@@ -78,7 +79,9 @@ def named_time(text: str, first_s: float, last_s: float) -> NamedTime | None:
     elif match := _INSTANT.search(text):
         time_s = _seconds(match["time"] or match["into"])
         start_s, end_s = time_s - INSTANT_S, time_s + 1 + INSTANT_S
-    elif match := _ENDS.search(text):
+    elif match := _HALFWAY.search(text):
+        start_s, end_s = (first_s + last_s - EDGE_S) / 2, (first_s + last_s + EDGE_S) / 2
+    elif (match := _ENDS.search(text)) and not asks_about_both_ends(text):
         start_s, end_s = _edge(match["edge"] or match["verb"] or match["shot"], EDGE_S, first_s, last_s)
         is_exact = bool(re.search(VIDEO, match[0], re.IGNORECASE) or not match["edge"])
     else:
@@ -99,6 +102,7 @@ def _seconds(text: str, unit_from: str = "s") -> float:
     if ":" in text:
         return parse_time(text)
     text = re.sub(r"^(minute|second) (.+)", r"\2 \1", text.lower())
+    text = re.sub(rf"({NUMBER}) and a half", lambda half: f"{number_of(half[1]) or 0:.0f}.5", text)
     amounts = re.findall(rf"({NUMBER}|\ban?(?= )|^)(?:st|nd|rd|th)?[ -]?({_UNIT})", text)
     if not amounts:
         unit = re.search(rf"(?<![a-z]){_UNIT}", unit_from.lower())

@@ -84,9 +84,9 @@ def _timeline_votes(library: Library, plan: Plan, kept: Sequence[Judged]) -> Flo
     footage = kept[0].event.footage
     allowed = footage.frames_in(plan.start_s, plan.end_s)
     scores = {item: library.match(footage, item)[allowed] for item in plan.items}
-    if plan.kind is Kind.LONGEST:
+    if plan.kind in (Kind.LONGEST, Kind.SHORTEST):
         seconds = _seconds_shown(footage, allowed, np.stack([scores[item] for (item,) in plan.sequences]))
-        return 3 * np.log1p(seconds)
+        return (3 if plan.kind is Kind.LONGEST else -3) * np.log1p(seconds)
     where = {item: softmax(row) for item, row in scores.items()}
     if plan.kind is Kind.ORDER:
         chances = [chance_of_order([where[item] for item in sequence]) for sequence in plan.sequences]
@@ -108,7 +108,7 @@ def _seconds_shown(footage: Footage, frames: range, scores: Floats) -> Floats:
 
 def chance_of_order(whereabouts: Sequence[Floats]) -> float:
     """The chance that things come in this order, given each one's distribution over the frames."""
-    reach = whereabouts[0]
+    reach: np.ndarray = whereabouts[0]
     for where in whereabouts[1:]:
         reach = where * (np.cumsum(reach) - reach / 2)  # a shared frame counts half
     return float(reach.sum())

@@ -47,11 +47,48 @@ def plan(text, options=(), start_s=None, end_s=None):
         ("What does the summary slide say?", (), Kind.MOMENT),
         ("What is the longest river according to the speaker?", THINGS, Kind.MOMENT),
         ("Which of these does not appear in the first 5 minutes?", THINGS, Kind.ABSENT),
+        ("Of these, which turns up latest?", THINGS, Kind.LAST),
+        ("Which of these is the first to appear?", THINGS, Kind.FIRST),
+        ("Which of these is shown before all the others?", THINGS, Kind.FIRST),
+        ("Which of these dishes does he cook first?", THINGS, Kind.FIRST),
+        ("Which team scores first?", THINGS, Kind.MOMENT),
+        ("Which sport does nobody do?", THINGS, Kind.ABSENT),
+        ("Which of these gets the least screen time?", THINGS, Kind.SHORTEST),
+        ("What does she do after the bell rings?", THINGS, Kind.MOMENT),
+        ("What is he holding before the race?", THINGS, Kind.MOMENT),
+        ("What is the total number of boats?", (), Kind.COUNT),
+        ("How does the video begin and end?", (), Kind.BOTH_ENDS),
+        ("What best describes the video as a whole?", THINGS, Kind.OVERVIEW),
         ("\u72ac\u306f\u4f55\u8272\u3067\u3059\u304b", (), Kind.MOMENT),
     ],
 )
 def test_tells_kinds_apart(text, options, kind):
     assert plan(text, options).kind is kind
+
+
+@pytest.mark.parametrize(
+    ("text", "side"),
+    [
+        ("What's on screen just before the harbour?", -1),
+        ("Which clip precedes the harbour?", -1),
+        ("What is the next scene after the harbour?", 1),
+        ("Once the harbour scene is over, what do we see?", 1),
+        ("the harbour is followed by what?", 1),
+        ("the harbour shot finishes, and it switches to what?", 1),
+        ("What comes between the harbour and the tent?", 1),
+    ],
+)
+def test_reads_which_neighbour_of_which_scene_is_meant(text, side):
+    planned = plan(text)
+    assert (planned.kind, planned.subject, planned.side) == (Kind.SCENE_BESIDE, "the harbour", side)
+
+
+@pytest.mark.parametrize(
+    ("text", "span_s"),
+    [("Who sings two and a half minutes in?", (149, 152)), ("Who sings halfway through?", (295, 305))],
+)
+def test_reads_halves(text, span_s):
+    assert (plan(text).start_s, plan(text).end_s) == span_s
 
 
 def test_an_order_can_refer_to_a_list_in_the_question():
