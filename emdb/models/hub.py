@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +30,17 @@ def fetch(name: str) -> Path:
     if Path(name).is_absolute():
         raise ModelError(f"There is no model folder at {name}.")
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     with _explained("download", name):
-        listed = {file.filename: file for file in snapshot_download(name, dry_run=True)}
+        with disable_progress_bars():
+            listed = {file.filename: file for file in snapshot_download(name, dry_run=True)}
         wanted = _needed_files(list(listed))
         if not any(file.endswith(_WEIGHTS_SUFFIXES) for file in wanted):
             raise ModelError(f"{name} holds no PyTorch weights. Choose a model that transformers can load.")
         announce_download(name, sum(listed[file].file_size or 0 for file in wanted))
-        return Path(snapshot_download(name, allow_patterns=wanted))
+        with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+            return Path(snapshot_download(name, allow_patterns=wanted))
 
 
 def downloaded(name: str) -> Path | None:
