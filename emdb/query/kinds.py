@@ -58,7 +58,7 @@ _ASKS = rf"{_WHICH}(?P<showing>(?:{_FILLER}\b\W*)+)"
 _BESIDE = [
     _pattern(pattern)
     for pattern in (
-        rf"^{_ASKS}(?P<side>after|before|following(?<!the following))(?P<anchor> .+)",
+        rf"^{_ASKS}(?P<side>after|before|(?<!the )(?<!is )(?<!are )following)(?P<anchor> .+)",
         rf"^{_ASKS}(?P<side>between)(?P<anchor> .+?) and ",
         rf"^{_WHICH}(?:(?:immediately|directly) )?(?P<side>follows|precedes)(?P<anchor> .+)",
         rf"^(?:\w+ )?(?P<side>after|before|following|once|when(?=.+ (?:ends|is over),)) (?P<anchor>.+), "
