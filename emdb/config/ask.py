@@ -26,13 +26,16 @@ VIDEOS_CACHED = 8  # timelines kept in memory
 # Retrieval and search. Scores are log-odds, so that pictures and words compare.
 PASSAGE_CANDIDATES = 12  # taken from each of full-text and vector search, then reranked
 HIT_MARGIN = 3.0  # a hit this far below the best is no rival to it
+RIVAL_MARGIN = 1.0  # one this close is looked at too, unless the best is sure
+SURE_CONFIDENCE = 0.9
 SAME_SCENE_SIMILARITY = 0.8  # cosine of two frames from one scene
+SAME_VIEW_SIMILARITY = 0.9  # of two frames so alike that the reasoner need judge only one
 UNCUT_LENIENCE = 2.5  # times that margin, before a take without a cut has left its subject
 SEARCH_GAP_S = 3.0  # hits closer than this are one moment
 SEARCH_FRAMES_EACH = 20  # frames fetched for each result wanted, since neighbours merge
 SPEECH_CONTEXT_S = 4.0  # the words around a hit that go with it
 WORDS_LEAN = 3.0  # toward words when the question asks what is said or written, else toward pictures
-MEMORY_HANDICAP = 5.0
+MEMORY_HANDICAP = 9.0  # a narrative that fits every word ranks below a fair picture
 IMAGE_SCALE = 40.0  # log-odds for each unit of cosine between two pictures
 IMAGE_WORDS_WEIGHT = 3.0  # of words that come with an example picture; their cosines vary less
 SCORE_SPREAD = 3.0  # softens log-odds into a result's score of 0 to 1

@@ -12,7 +12,7 @@ from emdb.config.ask import COUNT_FRAMES, COUNT_FRAMES_AT_ONCE
 from emdb.query.events import Event
 from emdb.query.footage import spread
 from emdb.query.library import Library
-from emdb.query.neighbours import extent
+from emdb.query.neighbours import take
 from emdb.query.objects import sight
 from emdb.query.phrasing import counted_thing, singular
 from emdb.query.plan import Plan
@@ -29,7 +29,7 @@ def count_things(library: Library, plan: Plan, event: Event) -> tuple[str, int] 
     footage = event.footage
     over_time = bool(_OVER_TIME.search(plan.text) and event.subject)
     allowed = footage.frames_in(plan.start_s, plan.end_s)
-    frames = [frame for frame in extent(library, event) if frame in allowed] if over_time else event.frames
+    frames = [frame for frame in take(event) if frame in allowed] if over_time else event.frames
     times_s = footage.times_of(spread(frames, COUNT_FRAMES if over_time else COUNT_FRAMES_AT_ONCE))
     labels = (singular(thing),) if library.models.open_vocabulary and thing else ()
     sightings = sight(library, footage.video.content_hash, times_s, labels)

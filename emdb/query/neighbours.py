@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -48,17 +49,30 @@ def _neighbour(library: Library, anchor: Event, plan: Plan) -> Event:
 
 def extent(library: Library, event: Event) -> range:
     """The run of scenes that stay with an event's subject: one long take is stored as several."""
-    footage, scenes = event.footage, event.footage.scenes
-    vectors, scores = footage.timeline.vectors, library.match(footage, event.subject)
+    scores = library.match(event.footage, event.subject)
 
-    def continues(edge: int, scene: range) -> bool:
-        is_uncut = vectors[edge - 1] @ vectors[edge] >= config.SAME_SCENE_SIMILARITY
+    def continues(scene: range, is_uncut: bool) -> bool:
         margin = config.HIT_MARGIN * (config.UNCUT_LENIENCE if is_uncut else 1)
         return bool(np.median(scores[scene]) >= scores[event.peak] - margin)
 
-    first = last = scenes.index(footage.scene_of(event.peak))
-    while first > 0 and continues(scenes[first].start, scenes[first - 1]):
-        first -= 1
-    while last + 1 < len(scenes) and continues(scenes[last].stop, scenes[last + 1]):
-        last += 1
-    return range(scenes[first].start, scenes[last].stop)
+    return _run_of_scenes(event, continues)
+
+
+def take(event: Event) -> range:
+    """The run of scenes that stay in an event's place, whoever comes and goes."""
+    return _run_of_scenes(event, lambda scene, is_uncut: is_uncut)
+
+
+def _run_of_scenes(event: Event, continues: Callable[[range, bool], bool]) -> range:
+    scenes, vectors = event.footage.scenes, event.footage.timeline.vectors
+    ends = []
+    for step in (-1, 1):
+        place = scenes.index(event.footage.scene_of(event.peak))
+        while 0 <= place + step < len(scenes):
+            # Any two frames will do: someone who walks past the lens makes a cut of the two at the edge.
+            likeness = (vectors[scenes[place]] @ vectors[scenes[place + step]].T).max()
+            if not continues(scenes[place + step], bool(likeness >= config.SAME_SCENE_SIMILARITY)):
+                break
+            place += step
+        ends.append(scenes[place])
+    return range(ends[0].start, ends[1].stop)

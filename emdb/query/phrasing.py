@@ -48,14 +48,19 @@ _ASKING = [
     )
 ]
 _PLACE = re.compile(r" (?:in front of|next to|in|on|at|near|beside|behind|inside|outside|under|against) ")
-_ABOUT_SPEECH = re.compile(
-    r"\b(?:says?|said|saying|speak(?:s|er|ing)?|spoken?|talk(?:s|ed|ing)?|tells?|told|ask(?:s|ed)?|narrat\w+"
-    r"|voice\w*|mention\w*|explain\w*|discuss\w*|claim\w*|according to|lecturer|presenter"
-    r"|hear|heard|repl(?:y|ies))\b",
+_SPEAKER = r"(?:speaker|narrat(?:or|ion)|voice(?:[ -]?over)?|lecturer|presenter)"
+_WHAT_IS_SAID = re.compile(
+    r"\b(?:says?|said|spoken|tells?(?! me)|told|asks|asked|mention\w*|explains|discuss(?:es|ed)?|claims?"
+    r"|heard?|repl(?:y|ies)"
+    rf"|(?:does|did|according to|going by) the {_SPEAKER}(?!'| wear| hold| do\b| look))\b",
+    re.IGNORECASE,
+)
+_NEAR_SPEECH = re.compile(
+    rf"\b(?:{_SPEAKER}|saying|speak(?:s|ing)?|talk(?:s|ed|ing)?|ask|explain\w*|discuss\w*|according to)\b",
     re.IGNORECASE,
 )
 _ABOUT_WRITING = re.compile(
-    r"\b(?:written|writing|words?|text|titles?|captions?|subtitles?|slides?|signs?|labels?|logos?|credits|spell\w*"
+    r"\b(?:written|writing|words?|text|titles?|captions?|subtitles?|slides?|signs?|labels?|logos?|credit(?:s|ed)|spell\w*"
     r"|reads?|printed|listed|heading|headline|banner|letters|url|website)\b|\"|\u201c",
     re.IGNORECASE,
 )
@@ -100,8 +105,13 @@ def content_words(text: str) -> list[str]:
     return [word for word in re.findall(r"\w+", fold(text)) if word not in _STOP_WORDS]
 
 
+def asks_what_is_said(question: str) -> bool:
+    """Not "What does the sign say?", nor "What is the speaker wearing?"."""
+    return bool(_WHAT_IS_SAID.search(question)) and not asks_about_writing(question)
+
+
 def asks_about_speech(question: str) -> bool:
-    return bool(_ABOUT_SPEECH.search(question))
+    return bool(_WHAT_IS_SAID.search(question) or _NEAR_SPEECH.search(question))
 
 
 def asks_about_writing(question: str) -> bool:

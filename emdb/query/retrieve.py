@@ -11,11 +11,14 @@ from emdb.config.ask import (
     CUE_WEIGHTS,
     LIBRARY_FRAMES,
     PASSAGE_CANDIDATES,
+    SPEECH_CONTEXT_S,
     VIDEOS_SEARCHED,
     WORDS_LEAN,
     AskSettings,
 )
+from emdb.query.kinds import Kind
 from emdb.query.library import Library
+from emdb.query.phrasing import asks_what_is_said
 from emdb.query.plan import Plan
 from emdb.query.words import coverage, find_passages, passage_logits
 from emdb.schemas.footage import Floats, Passage
@@ -39,14 +42,24 @@ def retrieve(
     if settings.keyframes != "retrieved" or (video and not plan.subject):
         return []
     hashes = [video.content_hash] if video else _likely_videos(library, plan)
-    hits = [hit for content_hash in hashes for hit in top_frames(library, content_hash, plan, settings.top_k)]
+    # Only the options of a plain question describe the moment that is sought.
+    options = options if settings.planning and plan.kind is Kind.MOMENT and plan.subject else ()
+    questions = [f"{plan.subject} {option}" for option in options] or [plan.cues[0]]
+    vectors = [cue_vector(library, (question, *plan.cues[1:])) for question in questions]
+    hits = [hit for one in hashes for hit in top_frames(library, one, plan, vectors, settings.top_k)]
     if settings.words and plan.subject:
-        lean = WORDS_LEAN if plan.about_words else -WORDS_LEAN
-        for hit in top_passages(library, video.content_hash if video else None, plan, options):
-            record = library.store.record(hit.content_hash)
-            if record and record.marks_s.get("frames"):
-                hits.append(replace(hit, score=hit.score + lean))
-    return sorted(hits, key=lambda hit: -hit.score)[: settings.top_k * len(hashes)]
+        passages = top_passages(library, video.content_hash if video else None, plan, options)
+        hits += [replace(hit, score=hit.score + _lean(plan, hit)) for hit in passages]
+    hits.sort(key=lambda hit: -hit.score)
+    if hits and hits[0].passage and asks_what_is_said(plan.text):  # no picture can say it better
+        hits = [hit for hit in hits if hit.passage]
+    return hits[: settings.top_k * len(hashes)]
+
+
+def _lean(plan: Plan, hit: Hit) -> float:
+    if hit.passage and hit.passage.source == "speech" and asks_what_is_said(plan.text):
+        return 2 * WORDS_LEAN
+    return WORDS_LEAN if plan.about_words else -WORDS_LEAN
 
 
 def _likely_videos(library: Library, plan: Plan) -> list[str]:
@@ -69,14 +82,19 @@ def nearest_frames(library: Library, vector: Floats, k: int, content_hash: str |
     ]
 
 
-def top_frames(library: Library, content_hash: str, plan: Plan, k: int) -> list[Hit]:
-    """The best `k` frames of a video within the plan's span."""
+def top_frames(
+    library: Library, content_hash: str, plan: Plan, vectors: Sequence[Floats], k: int
+) -> list[Hit]:
+    """The `k` frames of a video, within the plan's span, that best match any of the vectors."""
     footage = library.footage(content_hash)
     allowed = footage.frames_in(plan.start_s, plan.end_s)
     outside = len(footage.timeline.times_s) - len(allowed)
     first_s, stop_s = footage.span_of(allowed)
-    hits = nearest_frames(library, cue_vector(library, plan.cues), k + outside, content_hash)
-    return [hit for hit in hits if first_s <= hit.time_s < stop_s][:k]
+    hits = (hit for vector in vectors for hit in nearest_frames(library, vector, k + outside, content_hash))
+    best: dict[float, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):
+        best.setdefault(hit.time_s, hit)
+    return [hit for hit in best.values() if first_s <= hit.time_s < stop_s][:k]
 
 
 def top_passages(library: Library, content_hash: str | None, plan: Plan, options: Sequence[str]) -> list[Hit]:
@@ -93,12 +111,25 @@ def top_passages(library: Library, content_hash: str | None, plan: Plan, options
     candidates = find_passages(
         library, " ".join([plan.subject, *options]), content_hash, PASSAGE_CANDIDATES + outside
     )
-    inside = [passage for passage in candidates if passage.source != "memory" and not is_outside(passage)]
+    framed = {record.video.content_hash for record in library.store.records() if record.marks_s.get("frames")}
+    inside = [
+        one
+        for one in candidates
+        if one.source != "memory" and one.content_hash in framed and not is_outside(one)
+    ]
     # Reranking is the cost, so a span that widened the search does not widen that.
     passages = sorted(inside, key=lambda one: -coverage(plan.subject, one.text))[: 3 * PASSAGE_CANDIDATES]
-    texts = [passage.text for passage in passages]
+    texts = [_in_context(library, passage) for passage in passages]
     scores = np.max([passage_logits(library, query, texts) for query in queries], axis=0)
     return sorted(passage_hits(passages, scores), key=lambda hit: -hit.score)
+
+
+def _in_context(library: Library, passage: Passage) -> str:
+    """A thought often runs over several spoken lines."""
+    if passage.source != "speech":
+        return passage.text
+    span_s = passage.start_s - SPEECH_CONTEXT_S, passage.end_s + SPEECH_CONTEXT_S
+    return " ".join(one.text for one in library.footage(passage.content_hash).words_in(*span_s, "speech"))
 
 
 def passage_hits(passages: Sequence[Passage], scores: Floats) -> list[Hit]:

@@ -95,6 +95,27 @@ def test_speech_reaches_search_and_answers(db, video):
     assert (answer.answer, answer.evidence[0].speech) == ("swordfish", "The password is swordfish")
 
 
+def test_a_spoken_answer_may_run_over_two_lines(db, video):
+    lines = [(1, "Any password will do"), (13, "The password of the red door"), (15, "is swordfish")]
+    cues = (f"00:00:{at_s:02},000 --> 00:00:{at_s + 2:02},000\n{text}\n" for at_s, text in lines)
+    video.with_suffix(".srt").write_text("\n".join(cues))
+    db.ingest(video)
+    answer = db.ask("colours", "What does he say the password of the red door is?", ["any", "swordfish"])
+    assert answer.answer == "swordfish"
+    assert all(start_s >= 13 for start_s, _ in spans(answer))
+
+
+def test_options_help_to_find_the_moment(ingested):
+    answer = ingested.ask("colours", "What paint did they pick?", ["purple", "blue", "cyan"])
+    assert (answer.answer, spans(answer)[0]) == ("blue", (12, 18))
+
+
+def test_both_ends_are_shown_and_nothing_between(ingested):
+    assert (
+        ingested.ask("colours", "How does the video begin and end?").answer == "The scene is red then blue."
+    )
+
+
 def test_the_library_answers_from_several_videos(ingested, tmp_path):
     ingested.ingest(make_video(tmp_path / "other.mp4", (("yellow", 5), ("green", 5))))
     answer = ingested.ask(None, "What is on the green wall?")

@@ -3,7 +3,14 @@ import pytest
 from emdb.config.ask import AskSettings
 from emdb.errors import InputError
 from emdb.query.kinds import Kind
-from emdb.query.phrasing import counted_thing, number_of, singular, split_subject, subject_of
+from emdb.query.phrasing import (
+    asks_what_is_said,
+    counted_thing,
+    number_of,
+    singular,
+    split_subject,
+    subject_of,
+)
 from emdb.query.plan import decompose
 from emdb.query.question import Question
 
@@ -107,6 +114,12 @@ def test_the_subject_is_the_question_without_its_asking():
     assert subject_of("When does the video show a dog on a beach?") == "a dog on a beach"
     assert subject_of("What kind of hat is on the peg?") == "hat is on the peg"
     assert split_subject("a dog on a beach") == ("a dog", "a beach")
+
+
+def test_tells_what_is_said_from_who_says_it_and_from_writing():
+    said = ["What does the guide say about bees?", "Which risk does the narrator point out?"]
+    other = ["What is the speaker wearing?", "What does the sign say?", "Can you tell me the colour?"]
+    assert [text for text in said + other if asks_what_is_said(text)] == said
 
 
 def test_reads_what_is_counted():
