@@ -9,6 +9,7 @@ import numpy as np
 from emdb.config import ingest as config
 from emdb.ingest.gate import Sample
 from emdb.ingest.stage import Row
+from emdb.models.roles import batch_size
 from emdb.schemas.footage import Floats
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class ChangeStage:
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._appearance = models.appearance
         self._flow = models.flow
+        self._batch_size = batch_size(self._flow, config.BATCH_FRAMES)
         self._kept = self._previous = before
         self._batch: list[_Step] = []
         self._features: dict[float, Floats] = {}
@@ -38,7 +40,7 @@ class ChangeStage:
         self._rows[sample.time_s] = {"time_s": sample.time_s, "spatial_diff": 0.0, "flow_diff": 0.0}
         if sample.changed and self._kept and self._previous:
             self._batch.append(_Step(self._kept, self._previous, sample))
-        if len(self._batch) == config.BATCH_FRAMES:
+        if len(self._batch) == self._batch_size:
             self._measure()
         self._previous = sample
         if sample.keyframe:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from emdb.config import ingest as config
-from emdb.config.media import JPEG_SIDE_PX
+from emdb.config.media import JPEG_BUDGET_BYTES, JPEG_QUALITIES, JPEG_SIDE_PX
 from emdb.ingest.gate import Sample
 from emdb.ingest.stage import Row
-from emdb.media.images import encode_jpeg, shrink
+from emdb.media.images import shrink
+from emdb.models.roles import batch_size
+from emdb.models.threads import spread
+from emdb.schemas.footage import Pixels
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
-
-_ENCODERS = ThreadPoolExecutor(thread_name_prefix="jpeg")
 
 
 class FramesStage:
@@ -22,13 +23,14 @@ class FramesStage:
 
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._embedder = models.embedder
+        self._batch_size = batch_size(self._embedder, config.BATCH_FRAMES)
         self._batch: list[Sample] = []
         self._rows: list[Row] = []
 
     def feed(self, sample: Sample) -> None:
         if sample.keyframe:
             self._batch.append(sample)
-        if len(self._batch) == config.BATCH_FRAMES:
+        if len(self._batch) == self._batch_size:
             self._embed()
 
     def flush(self, end_s: float) -> list[Row]:
@@ -38,11 +40,31 @@ class FramesStage:
         return [{**row, "end_s": end} for row, end in zip(self._rows, ends_s, strict=True)]
 
     def _embed(self) -> None:
-        images = [shrink(sample.pixels, JPEG_SIDE_PX) for sample in self._batch]
-        jpegs = _ENCODERS.map(encode_jpeg, images)  # while the model runs; a GPU would wait on them
+        images = stored_size(self._batch)
+        jpegs = spread(_encode_jpeg, images)  # while the model runs; a GPU would wait on them
         vectors = self._embedder.embed_images(images).astype("float16")
         self._rows += [
             {"time_s": sample.time_s, "jpeg": jpeg, "vector": vector}
             for sample, jpeg, vector in zip(self._batch, jpegs, vectors, strict=True)
         ]
         self._batch = []
+
+
+def stored_size(samples: Sequence[Sample]) -> list[Pixels]:
+    """The frames at the size that is stored, which is what the embedder and the detector see."""
+    images = [sample.pixels for sample in samples]
+    if all(max(image.shape[:2]) <= JPEG_SIDE_PX for image in images):
+        return images
+    return list(spread(lambda image: shrink(image, JPEG_SIDE_PX), images))
+
+
+def _encode_jpeg(pixels: Pixels) -> bytes:
+    """The bytes of `images.encode_jpeg`. Pillow holds the GIL while it encodes, and OpenCV does not."""
+    import cv2
+
+    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    for quality in JPEG_QUALITIES:
+        _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1])
+        if len(jpeg) <= JPEG_BUDGET_BYTES:
+            break
+    return jpeg.tobytes()

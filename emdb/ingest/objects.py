@@ -6,10 +6,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, ClassVar
 
 from emdb.config import ingest as config
-from emdb.config.media import JPEG_SIDE_PX
+from emdb.ingest.frames import stored_size
 from emdb.ingest.gate import Sample
 from emdb.ingest.stage import Row
-from emdb.media.images import shrink
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -28,7 +27,7 @@ class ObjectsStage:
             self._chosen.append(sample)
 
     def flush(self, end_s: float) -> list[Row]:
-        found = self._detector.detect([shrink(sample.pixels, JPEG_SIDE_PX) for sample in self._chosen])
+        found = self._detector.detect(stored_size(self._chosen))
         return [
             {
                 "time_s": sample.time_s,

@@ -44,6 +44,10 @@ class TowerEmbedder:
         self._image_batches = runtime.Batcher(EMBED_BATCH)
         self._text_batches = runtime.Batcher(TEXT_BATCH)
 
+    @property
+    def batch_size(self) -> int:
+        return self._image_batches.size
+
     def embed_images(self, images: Sequence[Pixels]) -> Floats:
         tower = self._tower("image")
         side = tower.config.image_size

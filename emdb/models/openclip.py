@@ -49,6 +49,10 @@ class OpenClipEmbedder:
         self._text_batches = runtime.Batcher(TEXT_BATCH)
         self._tokenizing = threading.Lock()
 
+    @property
+    def batch_size(self) -> int:
+        return self._image_batches.size
+
     def embed_images(self, images: Sequence[Pixels]) -> Floats:
         return runtime.to_rows(self._image_batches.map(self._embed_images, images, shape_of))
 

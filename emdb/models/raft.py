@@ -39,6 +39,10 @@ class RaftFlow:
         with redirect_stdout(sys.stderr):  # torch.hub reports on stdout, which is for results
             return cls(get_model(name, weights=weights))
 
+    @property
+    def batch_size(self) -> int:
+        return self._batches.size
+
     def measure(self, pairs: Sequence[Pair]) -> Floats:
         motions = self._batches.map(self._measure, pairs, lambda pair: (pair[0].shape, pair[1].shape))
         return runtime.to_rows(motions).reshape(-1)

@@ -11,6 +11,11 @@ from emdb.schemas.results import Detection
 Prompt = Sequence[str | Picture]  # one user turn, in order
 
 
+def batch_size(model: Embedder | Flow, least: int) -> int:
+    """How many items to hand a model at once. One on a GPU asks for more, with a `batch_size` of its own."""
+    return max(least, getattr(model, "batch_size", least))
+
+
 class Embedder(Protocol):
     """Puts pictures and text in one space, as unit rows."""
 

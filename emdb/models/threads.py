@@ -1,0 +1,30 @@
+"""Shares short jobs that release the GIL among the cores, so that a GPU does not wait on one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORKERS = min(os.cpu_count() or 1, 32)
+_POOL = ThreadPoolExecutor(_WORKERS, "emdb-pictures")
+
+
+def shares(length: int, most: int) -> list[slice]:
+    """At most `most` runs that cover a sequence."""
+    step = -(-length // most) or 1
+    return [slice(start, start + step) for start in range(0, length, step)]
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Starts at once, with one task a thread, since handing out a task takes the GIL."""
+
+    def run(share: slice) -> list[Result]:
+        return [work(item) for item in items[share]]
+
+    return chain.from_iterable(_POOL.map(run, shares(len(items), _WORKERS)))
