@@ -1,6 +1,7 @@
 """Each real architecture, built tiny with random weights."""
 
 import json
+from string import ascii_lowercase
 
 import torch
 import transformers as hf
@@ -80,3 +81,45 @@ def qwen3_vl(folder):
 def qwen25_vl(folder):
     text = {**_DECODER, "rope_parameters": _ROPE}
     return build.qwen_vl(folder, "Qwen2_5_VL", text, {**_EYES, "fullatt_block_indexes": [1]})
+
+
+def smolvlm(folder):
+    tokenizer = build.chat_tokenizer()
+    markers = ["<image>", "<fake_token_around_image>", "<global-img>", "<end_of_utterance>"]
+    tokenizer.add_tokens(markers, special_tokens=True)
+    text = {**_DECODER, "model_type": "llama", "vocab_size": len(tokenizer), "num_key_value_heads": 1}
+    config = hf.SmolVLMConfig(
+        text_config=text,
+        vision_config=_PICTURES,
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
+        pad_token_id=tokenizer.pad_token_id,
+    )
+    return build.save(folder, hf.AutoModelForImageTextToText, config, tokenizer)
+
+
+def whisper(folder):
+    marks = ["endoftext", "startoftranscript", "en", "es", "translate", "transcribe", "startofprev"]
+    ids = {mark: 26 + place for place, mark in enumerate([*marks, "nospeech", "notimestamps"])}
+    tokenizer = hf.WhisperTokenizer(vocab={c: place for place, c in enumerate(ascii_lowercase)}, merges=[])
+    tokenizer.add_special_tokens({"additional_special_tokens": [f"<|{mark}|>" for mark in ids]})
+    tokens = dict.fromkeys(["bos_token_id", "eos_token_id", "pad_token_id"], ids["endoftext"])
+    tokens["decoder_start_token_id"] = ids["startoftranscript"]
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
+    config = hf.WhisperConfig(
+        vocab_size=len(tokenizer) + 1501,  # and a token for each 20 ms
+        d_model=32,
+        begin_suppress_tokens=None,
+        **{f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()},
+        **tokens,
+    )
+    generation = hf.GenerationConfig(
+        is_multilingual=True,
+        lang_to_id={f"<|{language}|>": ids[language] for language in ("en", "es")},
+        task_to_id={task: ids[task] for task in ("translate", "transcribe")},
+        no_timestamps_token_id=ids["notimestamps"],
+        max_initial_timestamp_index=50,
+        suppress_tokens=list(ids.values())[1:],
+        **tokens,
+    )
+    processor = hf.WhisperProcessor(hf.WhisperFeatureExtractor(), tokenizer)
+    return build.save(folder, hf.AutoModelForSpeechSeq2Seq, config, processor, generation)

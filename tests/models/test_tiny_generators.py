@@ -1,0 +1,32 @@
+"""SmolVLM and Whisper with random weights, for a machine that cannot fetch the real ones."""
+
+import numpy as np
+import torch
+
+from emdb.config.media import SPEECH_RATE_HZ
+from tests.models.samples import picture, plain
+
+RED = picture(plain("red"))
+
+
+def test_smolvlms_decoder_gives_the_librarys_logits(load):
+    model = load("narrator", "smolvlm")
+    prompts = [[RED, "Is it red?"], [RED, "Is it a sunset?"]]
+    with torch.inference_mode():
+        _, ours = model._read(prompts, "", room=0)
+        for prompt, logits in zip(prompts, ours, strict=True):
+            embeddings = model._embed([model._tokens(prompt, "")], model._features([RED]))
+            expected = model._model(inputs_embeds=embeddings[None]).logits[0, -1].float()
+            assert torch.cosine_similarity(logits, expected, dim=0) > 0.99
+    assert all(model.generate(prompts, 8))
+
+
+def test_whisper_times_its_segments_within_their_windows(load):
+    whisper = load("transcriber", "whisper")
+    sound = np.random.default_rng(0).normal(0, 0.05, 20 * SPEECH_RATE_HZ).astype(np.float32)
+    assert whisper.transcribe(sound) == []
+    windows = [[(1.0, 7.0)], [(15.0, 17.0)]]
+    with torch.inference_mode():
+        heard = whisper._decode(sound, windows)
+    for [(start_s, end_s)], segments in zip(windows, heard, strict=True):
+        assert segments and all(start_s <= cue.start_s and cue.end_s <= end_s for cue in segments)
