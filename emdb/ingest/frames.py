@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from emdb.config import ingest as config
-from emdb.config.media import JPEG_BUDGET_BYTES, JPEG_QUALITIES, JPEG_SIDE_PX
+from emdb.config.media import JPEG_SIDE_PX
 from emdb.ingest.gate import Sample
 from emdb.ingest.stage import Row
-from emdb.media.images import shrink
+from emdb.media.images import encode_jpeg, shrink
 from emdb.models.roles import batch_size
 from emdb.models.threads import spread
 from emdb.schemas.footage import Pixels
@@ -41,7 +41,7 @@ class FramesStage:
 
     def _embed(self) -> None:
         images = stored_size(self._batch)
-        jpegs = spread(_encode_jpeg, images)  # while the model runs; a GPU would wait on them
+        jpegs = spread(encode_jpeg, images)  # while the model runs; a GPU would wait on them
         vectors = self._embedder.embed_images(images).astype("float16")
         self._rows += [
             {"time_s": sample.time_s, "jpeg": jpeg, "vector": vector}
@@ -56,15 +56,3 @@ def stored_size(samples: Sequence[Sample]) -> list[Pixels]:
     if all(max(image.shape[:2]) <= JPEG_SIDE_PX for image in images):
         return images
     return list(spread(lambda image: shrink(image, JPEG_SIDE_PX), images))
-
-
-def _encode_jpeg(pixels: Pixels) -> bytes:
-    """The bytes of `images.encode_jpeg`. Pillow holds the GIL while it encodes, and OpenCV does not."""
-    import cv2
-
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    for quality in JPEG_QUALITIES:
-        _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1])
-        if len(jpeg) <= JPEG_BUDGET_BYTES:
-            break
-    return jpeg.tobytes()

@@ -31,13 +31,14 @@ def shrink(pixels: Pixels, max_side_px: int) -> Pixels:
 
 def encode_jpeg(pixels: Pixels) -> bytes:
     """A frame as it is stored: shrunk, at the best quality that fits the budget, or else the lowest."""
-    image = Image.fromarray(shrink(pixels, JPEG_SIDE_PX))
+    import cv2  # Pillow holds the GIL while it encodes, so threads would take turns
+
+    bgr = cv2.cvtColor(shrink(pixels, JPEG_SIDE_PX), cv2.COLOR_RGB2BGR)
     for quality in JPEG_QUALITIES:
-        jpeg = io.BytesIO()
-        image.save(jpeg, "JPEG", quality=quality, optimize=True)
-        if jpeg.tell() <= JPEG_BUDGET_BYTES:
+        _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1])
+        if len(jpeg) <= JPEG_BUDGET_BYTES:
             break
-    return jpeg.getvalue()
+    return jpeg.tobytes()
 
 
 def decode_jpeg(jpeg: bytes) -> Pixels:

@@ -27,7 +27,7 @@ def run_frames(images, **traits):
     return stage.flush(len(images)), sizes
 
 
-def test_the_stage_stores_the_same_jpegs_as_pillow():
+def test_each_frame_gets_its_own_jpeg_whatever_its_shape():
     over_budget = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
     images = [*odd_shapes(), texture(4, 1280, 720), np.rot90(texture(5, 333, 111)), over_budget]
     rows, _ = run_frames(images)
