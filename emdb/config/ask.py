@@ -25,6 +25,8 @@ VIDEOS_CACHED = 8  # timelines kept in memory
 
 # Retrieval and search. Scores are log-odds, so that pictures and words compare.
 PASSAGE_CANDIDATES = 12  # taken from each of full-text and vector search, then reranked
+PASSAGES_RERANKED = 36  # at most, for one question
+LITERAL_LOG_ODDS = 10.0  # for a text that holds every word of a query, and against one that holds none
 HIT_MARGIN = 3.0  # a hit this far below the best is no rival to it
 RIVAL_MARGIN = 1.0  # one this close is looked at too, unless the best is sure
 SURE_CONFIDENCE = 0.9
@@ -56,7 +58,10 @@ VOTE_WEIGHTS = {
     "meant": 0.3,
     "count": 2.0,
     "timeline": 1.0,
+    "found": 1.0,
+    "time": 2.0,
 }
+DURATION_POWER = 3.0  # twice the screen time gives an option eight times the odds
 OUTVOTED_WEIGHT = 0.3  # the answerer's, where the timeline votes
 
 
@@ -78,7 +83,6 @@ class AskSettings:
     max_events: int | None = 4  # tried best first, until one suffices; None tries them all
     nearest_events: int = 2  # kept when none suffices
     answer_frames: int = 6
-    show_memories: bool = True
     option_orders: int = 4  # small models favour some letters, so options are scored in several orders
     votes: bool = True  # weigh retrieval, words and detections with the answerer's choice
 

@@ -16,6 +16,7 @@ from emdb.query.events import Event
 from emdb.query.footage import spread
 from emdb.query.kinds import Kind
 from emdb.query.library import Library
+from emdb.query.phrasing import asks_about_position, asks_what_is_said
 from emdb.query.plan import Plan
 from emdb.query.question import LETTERS
 from emdb.query.reason import Judged
@@ -53,6 +54,8 @@ class Answerer:
     ) -> Reply:
         support = max((one.confidence for one in kept), default=0.0)
         found = bool(kept) and (not self.settings.planning or support >= self._least_support())
+        if self.settings.words and asks_what_is_said(self.plan.text) and not self.plan.subject:
+            found = found and any(one.speech or one.screen_text for one in evidence)
         if not options and kept and (not found or self.plan.kind in (Kind.WHEN, Kind.WHETHER)):
             text = self._whereabouts(kept[0].event, evidence[0]) if found else NOT_FOUND
             if on_text:
@@ -115,8 +118,8 @@ class Answerer:
         ]
 
     def _notes(self, evidence: Sequence[Evidence]) -> str:
-        if not self.settings.show_memories:
-            evidence = [replace(one, narrative="", object_counts="", relations="") for one in evidence]
+        if self.settings.planning and not asks_about_position(self.plan.text):  # long, and slow to read
+            evidence = [replace(one, relations="") for one in evidence]
         in_order = sorted(evidence, key=lambda one: (one.video_id, one.start_s))
         recalled = {prompts.recalled(one, self.names_videos): None for one in in_order}
         texts = [text for text in recalled if text]

@@ -34,6 +34,7 @@ class Reading:
     subject: str = ""  # what must be on show; empty when any frame of the span will do
     side: int = 0  # -1 for before or earliest, 1 for after or latest
     sequences: tuple[tuple[str, ...], ...] = ()  # for each option, the things it names, in its order
+    category: str = ""  # of what is asked for in a neighbouring scene, as in "what text comes after"
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -45,7 +46,8 @@ _SEEN = (
     r"|depict(?:s|ed)?|turns? up)"
 )
 _HAPPENS = r"(?:happen(?:s|ed)?|occur(?:s|red)?|takes? place)"
-# Words that speak of the showing, and name nothing that is shown.
+# Words that speak of the showing, and name nothing that is shown. They overlap, so a run of them
+# is matched with atomic groups: else a long one takes exponential time.
 _FILLER = (
     rf"(?:{_SEEN}|{_HAPPENS}|{VIDEO}|comes?|came|cuts?|switch(?:es)?|plays?|played|is|are|was|were|s|be|do|does"
     r"|did|can|we|you|it|to|the|a|of|in|on|at|for|from|up|one|all|these|them|others|rest|three|four|five|some|any"
@@ -53,18 +55,22 @@ _FILLER = (
     r"|immediately|directly|straight|shortly|across|according|among|out|following|whole|overall)"
 )
 # "Which of these animals", but not "what colour is the car that".
-_WHICH = r"(?:what|which|who)(?: of (?:these|the following|the))?(?: (?!(?:the|colou?r)\b)[\w'-]+){0,5}?[ ']"
-_ASKS = rf"{_WHICH}(?P<showing>(?:{_FILLER}\b\W*)+)"
+_WHICH = (
+    r"(?:what|which|who)(?: of (?:these|the following|the))?"
+    r"(?: (?!the\b|colou?r (?:is|was))[\w'-]+){0,5}?[ ']"
+)
+_ASKS = rf"{_WHICH}(?P<showing>(?>{_FILLER}\b\W*)+)"
 _BESIDE = [
     _pattern(pattern)
     for pattern in (
-        rf"^{_ASKS}(?P<side>after|before|(?<!the )(?<!is )(?<!are )following)(?P<anchor> .+)",
-        rf"^{_ASKS}(?P<side>between)(?P<anchor> .+?) and ",
-        rf"^{_WHICH}(?:(?:immediately|directly) )?(?P<side>follows|precedes)(?P<anchor> .+)",
+        rf"^(?!who is (?:after|before)){_ASKS}"
+        r"(?P<side>after|before|(?<!the )(?<!is )(?<!are )following)(?P<anchor> .+)",
+        rf"^(?!.*\b(?:is|are) between){_ASKS}(?P<side>between)(?P<anchor> .+?) and ",
+        rf"^(?!who){_WHICH}(?:(?:immediately|directly) )?(?P<side>follows|precedes)(?P<anchor> .+)",
         rf"^(?:\w+ )?(?P<side>after|before|following|once|when(?=.+ (?:ends|is over),)) (?P<anchor>.+), "
         rf"{_ASKS}(?:follows\W*)?$",
         r"^(?P<anchor>.+?) (?:is|was) (?:\w+ly )?(?P<side>followed|preceded) by (?:what|which)\b",
-        rf"^(?P<anchor>.+?) (?P<side>ends|finishes|is over)\W+(?:and\W+)?(?:{_FILLER}\b\W*)*(?:what|which)\b",
+        rf"^(?P<anchor>.+?) (?P<side>ends|finishes|is over)\W+(?:and\W+)?(?>{_FILLER}\b\W*)*(?:what|which)\b",
     )
 ]
 _SHOWING = _pattern(rf"\b(?:{_SEEN}|{_HAPPENS}|comes?|came|cuts?|switch\w*|play\w*|is|was|s|next)\b")
@@ -74,13 +80,13 @@ _ANCHORING = _pattern(
 )
 _SIDE = _pattern(r"\b(?:(?P<after>after)|before)\b")
 _TURN = _pattern(
-    r"\b(?:for )?(?:the )?(?:(?P<last>last)|first)(?: time)?"
-    r"(?=\W*$| (?:appear|see|show|we|that))"
+    r"(?<!the )(?<!my )(?<! a )\b(?:for )?(?:the (?=\w+ time\b))?"
+    r"(?:(?P<last>last)|first)\b(?: time\b)?(?: that\b)?"
 )
 
 _ORDER = _pattern(
-    r"\b(?:(?:what|which|correct|right|in) (?:\w+ )?(?:order|sequence)|(?:order|sequence) (?:of|in|that)"
-    r"|chronolog)"
+    r"\b(?:(?:what|which|correct|right|in) (?:\w+ )?(?:order|sequence)|chronolog"
+    r"|(?:the|their) (?:\w+ )?(?:order|sequence) (?:of|in which|that|they))"
 )
 _STEP = _pattern(r"\s*(?:[,;>\u2192]|-+>|\bthen\b|\bfollowed by\b)+\s*(?:(?:and|then|finally|first)\b\s*)*")
 _LABEL = re.compile(r"\([a-h1-9]\)|[\u2460-\u2468]|(?<!\S)[a-h1-9][.)](?= )")
@@ -96,9 +102,11 @@ _OPTION_CUES = {
     Kind.PRESENT: rf"{_SEEN}|(?:is|are) (?:somewhere )?in {VIDEO}",
 }
 _ABOUT_OPTIONS = _pattern(
-    rf"^(?:{_FILLER}\b\W*)*{_WHICH}"
-    rf"(?P<cues>(?:(?:{_FILLER}|{'|'.join(_OPTION_CUES.values())}|lasts|runs|running)\b\W*+)+)$"
+    rf"^(?>{_FILLER}\b\W*)*{_WHICH}"
+    rf"(?P<cues>(?>(?:{_FILLER}|{'|'.join(_OPTION_CUES.values())}|lasts|runs|running)\b\W*+)+)$"
 )
+
+_THING = _pattern(r"^(?!(?:none|all|both|neither)(?: of (?:the above|these|them))?\W*$).*[^\W\d]{2}")
 
 _WHEN = _pattern(
     rf"^(?:when(?:'s| (?:is|are|was|were|do|does|did|can))|at (?:what|which) (?:time|point|moment)"
@@ -108,9 +116,10 @@ _WHETHER = _pattern(
     rf"^(?:(?:is|are|was|were) there|(?:does|did) {VIDEO} (?:ever )?{_SEEN}"
     r"|(?:do|can) (?:we|you) (?:ever )?see)\b"
 )
+_FURTHER_ASKING = _pattern(r"\b(?:what|how many)\b|[?.,] .*\b(?:who|which|where)\b")
 _COUNT = _pattern(rf"{HOW_MANY}(?! (?:seconds|minutes|hours|days|years|times)\b)")
 _OVERVIEW = _pattern(
-    r"\b(?:summari[sz]e|sum up|as a whole|(?:summary|overview|recap|genre)(?= of| for|\W*$)|about\W*$"
+    r"\b(?:summari[sz]e|sum up|as a whole|(?:summary|overview|recap|genre)(?= of| for|\W*$)"
     r"|(?:main|primary|overarching|overall) (?:topic|theme|idea|point|subject|goal|purpose|objective|focus))"
 )
 # Words about the asking or the video itself, which describe nothing that could be looked for.
@@ -118,7 +127,8 @@ _META = (
     "going happening happens happened comes see seen showing show shows scene scenes screen object objects "
     "thing things here tell give please describe explain main key event events take takes place filmed set "
     "said say says saying talk talking discussed first last next most mostly mainly overall video footage "
-    "all others rest best describes"
+    "all others rest best describes detail details briefly brief list points everything whats thanks "
+    "sentence sentences videos short few words"
 )
 _VAGUE = frozenset(_META.split())
 
@@ -132,11 +142,13 @@ def described(text: str) -> str:
 def read_kind(text: str, question: Question, *, is_instant: bool, about_words: bool) -> Reading:
     """`text` is the question without any time that it names."""
     subject = described(text)
-    if subject and not question.options and _WHEN.search(text):
+    opening = _WHEN.search(text) or _WHETHER.search(text)
+    asks_no_more = opening and subject and not _FURTHER_ASKING.search(text, opening.end())
+    if asks_no_more and _WHEN.search(text) and not question.options:
         turn = _TURN.search(text)
         side = 0 if not turn else 1 if turn["last"] else -1
         return Reading(Kind.WHEN, described(_TURN.sub("", text)) or subject, side)
-    if subject and _WHETHER.search(text):
+    if asks_no_more and _WHETHER.search(text):
         return Reading(Kind.WHETHER, subject)
     if asks_about_both_ends(text):
         return Reading(Kind.BOTH_ENDS)
@@ -144,7 +156,9 @@ def read_kind(text: str, question: Question, *, is_instant: bool, about_words: b
         return reading
     if _ORDER.search(text) and (sequences := _sequences(question)):
         return Reading(Kind.ORDER, sequences=sequences)
-    if question.options and not is_instant and not about_words and (kind := _asked_of_options(text)):
+    # A picture cannot be matched to "1990" or to "none of these".
+    are_things = question.options and all(_THING.search(option) for option in question.options)
+    if are_things and not is_instant and not about_words and (kind := _asked_of_options(text)):
         return Reading(kind, sequences=tuple((option,) for option in question.options))
     if _COUNT.search(text):
         return Reading(Kind.COUNT, subject)
@@ -161,8 +175,14 @@ def _beside(text: str) -> Reading | None:
         if _SHOWING.search(showing) and (anchor := described(_ANCHORING.sub("", match["anchor"]))):
             side = -1 if match["side"].lower().startswith(("before", "preced")) else 1
             is_action = re.search(_HAPPENS, showing.lower())
-            return Reading(Kind.ACTION_BESIDE if is_action else Kind.SCENE_BESIDE, anchor, side)
+            kind = Kind.ACTION_BESIDE if is_action else Kind.SCENE_BESIDE
+            return Reading(kind, anchor, side, category=_category(text))
     return None
+
+
+def _category(text: str) -> str:
+    match = re.search(rf"\b(?:what|which) (?!{_FILLER}\b|follows|precedes)(\w+)", text, re.IGNORECASE)
+    return match[1] if match else ""
 
 
 def _asked_of_options(text: str) -> Kind | None:

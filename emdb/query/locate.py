@@ -24,8 +24,12 @@ def locate(
     if settings.keyframes == "none":
         return []
     if video is None:
+        if settings.keyframes == "uniform":
+            raise InputError("evenly spaced frames need one video; name it, or change the preset")
         if not hits:
-            raise InputError("no frames were retrieved; ingest a video, widen the span or change the preset")
+            raise InputError(
+                "no frames were retrieved; ingest a video with the frames stage, or widen the span"
+            )
         events = _around_hits(library, plan, hits, settings)
         leads = list({event.footage: event for event in reversed(events)}.values())
         leads.sort(key=lambda event: -event.score)
@@ -68,12 +72,17 @@ def _around_hits(library: Library, plan: Plan, hits: Sequence[Hit], settings: As
 
 def _picture_events(footage: Footage, hits: Sequence[Hit], settings: AskSettings) -> list[Event]:
     scores = {footage.frame_at(hit.time_s): hit.score for hit in hits}
-    runs = event_segmentation(scores, footage.timeline.times_s, footage.timeline.ends_s)
+    timeline = footage.timeline
+    runs = event_segmentation(scores, timeline.times_s, timeline.ends_s)
+    if settings.snap:  # a large K must not dilute or join events with frames that hardly match
+        floors = {
+            frame: max(map(scores.__getitem__, run)) - config.HIT_MARGIN for run in runs for frame in run
+        }
+        strong = (frame for frame, floor in floors.items() if scores[frame] >= floor)
+        runs = event_segmentation(strong, timeline.times_s, timeline.ends_s)
     events = []
     for run in runs:
         peak = max(run, key=scores.__getitem__)
-        if settings.snap:  # a large K must not dilute an event with frames that hardly match
-            run = [frame for frame in run if scores[frame] >= scores[peak] - config.HIT_MARGIN]
         frames = event_expansion(run, footage.change_scores, settings.expansion_frames)
         events.append(replace(Event.over(footage, frames), peak=peak, score=scores[peak]))
     return events

@@ -15,6 +15,7 @@ from emdb.query.footage import spread
 from emdb.query.library import Library
 from emdb.query.objects import sight
 from emdb.query.phrasing import singular
+from emdb.query.question import Question
 from emdb.query.relationships import count_evolution, location_evolution
 from emdb.query.words import without_repeats
 from emdb.schemas.footage import Memory
@@ -36,8 +37,14 @@ class Recollection:
     """One question's use of the stored memories, with a tally of those built and reused."""
 
     def __init__(
-        self, library: Library, settings: AskSettings, named_object: str, note: Callable[[str, str], None]
+        self,
+        library: Library,
+        settings: AskSettings,
+        question: Question,
+        named_object: str,
+        note: Callable[[str, str], None],
     ) -> None:
+        self._bounds_s = question.start_s, max(question.end_s, question.start_s + 1)
         self._named_object = named_object
         self._note = note
         self._library = library
@@ -62,9 +69,13 @@ class Recollection:
             peak_s = footage.times_of([event.peak])[0]
             episodes = [episode for episode in footage.episodes if episode.depth <= self._settings.snap_depth]
             episode = covering_episode(episodes, event.start_s, event.end_s, peak_s)
-            frames = footage.frames_in(episode.start_s, episode.end_s)
+            frames = footage.frames_in(*self._bounded(episode.start_s, episode.end_s))
         times_s = footage.times_of(spread(frames, self._settings.memory_frames))
         return _Source(footage.video.content_hash, *footage.span_of(frames), tuple(times_s))
+
+    def _bounded(self, start_s: float, end_s: float) -> tuple[float, float]:
+        """Nothing outside the span that the user gave may reach the answerer."""
+        return max(start_s, self._bounds_s[0]), min(end_s, self._bounds_s[1])
 
     def _key(self, source: _Source) -> str:
         models = [self._library.models.name(role) for role in ("narrator", "detector")]
@@ -116,10 +127,9 @@ class Recollection:
                 evidence = replace(evidence, object_counts=memory.object_counts, relations=memory.relations)
                 evidence = self._with_named_object(evidence, self._source(event))
         if settings.words:  # joined now, not stored, so a stage that is added later outdates no memory
-            speech = footage.words_in(
-                event.start_s - SPEECH_CONTEXT_S, event.end_s + SPEECH_CONTEXT_S, "speech"
-            )
-            written = footage.words_in(event.start_s, event.end_s, "text")
+            heard_s = self._bounded(event.start_s - SPEECH_CONTEXT_S, event.end_s + SPEECH_CONTEXT_S)
+            speech = footage.words_in(*heard_s, "speech")
+            written = footage.words_in(*self._bounded(event.start_s, event.end_s), "text")
             lines = without_repeats([line for passage in written for line in passage.text.splitlines()])
             evidence = replace(
                 evidence, speech=" ".join(p.text for p in speech), screen_text="\n".join(lines)

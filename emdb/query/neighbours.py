@@ -21,19 +21,25 @@ def step_aside(library: Library, kept: list[Judged], plan: Plan) -> list[Judged]
     """The events that a "before" or "after" question is about, given those that it describes."""
     if not plan.side or plan.kind is Kind.WHEN or not kept:
         return kept
-    stepped = replace(kept[0], event=_neighbour(library, kept[0].event, plan))
+    neighbour = _neighbour(library, kept[0].event, plan)
+    stepped = replace(kept[0], event=neighbour) if neighbour else replace(kept[0], confidence=0.0)
     return [stepped, *kept[1:]] if plan.kind is Kind.MOMENT else [stepped]
 
 
-def _neighbour(library: Library, anchor: Event, plan: Plan) -> Event:
+def _neighbour(library: Library, anchor: Event, plan: Plan) -> Event | None:
+    """None where the video or span holds nothing on that side."""
     footage = anchor.footage
     start_s, end_s = anchor.start_s, anchor.end_s
     if plan.kind is Kind.SCENE_BESIDE and not anchor.passage:
         start_s, end_s = footage.span_of(extent(library, anchor))
-    if end_s >= footage.end_s if plan.side > 0 else start_s <= 0:  # one unbroken take: step within it
+    is_at_edge = end_s >= footage.end_s if plan.side > 0 else start_s <= 0
+    is_whole = start_s <= 0 and end_s >= footage.end_s
+    if is_whole or (is_at_edge and plan.kind is not Kind.SCENE_BESIDE):  # no scene lies beyond: step within
         start_s = end_s = footage.times_of([anchor.peak])[0]
     span_s = (end_s, end_s + config.EDGE_S) if plan.side > 0 else (start_s - config.EDGE_S, start_s)
     allowed = footage.frames_in(plan.start_s, plan.end_s)
+    if plan.kind is Kind.SCENE_BESIDE and is_at_edge and not is_whole:
+        return None
     outward = [frame for frame in footage.frames_in(*span_s) if frame in allowed][:: plan.side]
     if plan.kind is Kind.MOMENT:  # "What does she do after that?" needs both, while the place stays the same
         vectors = footage.timeline.vectors
@@ -42,7 +48,7 @@ def _neighbour(library: Library, anchor: Event, plan: Plan) -> Event:
         )
         return anchor.over_frames(sorted({*anchor.frames, *near}))
     if not outward:
-        return anchor
+        return None
     scene = footage.scene_of(outward[0])
     return replace(Event.over(footage, sorted(f for f in outward if f in scene)), score=anchor.score)
 

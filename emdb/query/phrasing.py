@@ -6,7 +6,10 @@ import itertools
 import re
 import unicodedata
 
-VIDEO = r"(?:the|this) (?:whole |entire )?(?:video|clip|recording|footage)"
+VIDEO = (
+    r"(?:the|this) (?:whole |entire )?"
+    r"(?:video|clip|recording|footage|movie(?=\W*$| (?:about|end|begin|start)))"
+)
 HOW_MANY = r"\b(?:how many|what(?: is the|'s the| was the)?(?: total)? number of)\b"
 
 _SMALL = (
@@ -47,6 +50,16 @@ _ASKING = [
         r"\b(?:(?:can )?be seen|appears?|(?:is |are )?(?:shown|visible)|do(?:es|ing)?|on screen)\b",
     )
 ]
+_POLITE = re.compile(
+    r"^(?:please )?(?:(?:can|could) you )?(?:please )?(?:(?:tell|show) me|see),? "
+    r"(?=(?:what|who|which|how|when)\b)",
+    re.IGNORECASE,
+)
+_POSITION = re.compile(
+    r"\b(?:where|left|right|above|below|under|behind|beside|next to|side|position|direction|moves?)\b",
+    re.IGNORECASE,
+)
+_SEEING = re.compile(r"\b(?:show(?:s|n)?(?! me)|see|seen|appears?|visible|on screen)\b", re.IGNORECASE)
 _PLACE = re.compile(r" (?:in front of|next to|in|on|at|near|beside|behind|inside|outside|under|against) ")
 _SPEAKER = r"(?:speaker|narrat(?:or|ion)|voice(?:[ -]?over)?|lecturer|presenter)"
 _WHAT_IS_SAID = re.compile(
@@ -84,6 +97,11 @@ def number_of(text: str) -> float | None:
     )
 
 
+def plainly(question: str) -> str:
+    """With straight apostrophes, and without a polite opening."""
+    return _POLITE.sub("", question.replace("\u2019", "'"))
+
+
 def subject_of(question: str) -> str:
     """What the question describes, worded more like the captions that embedders learn from."""
     for pattern in _ASKING:
@@ -112,6 +130,14 @@ def asks_what_is_said(question: str) -> bool:
 
 def asks_about_speech(question: str) -> bool:
     return bool(_WHAT_IS_SAID.search(question) or _NEAR_SPEECH.search(question))
+
+
+def asks_what_is_seen(question: str) -> bool:
+    return bool(_SEEING.search(question)) and not asks_about_speech(question)
+
+
+def asks_about_position(question: str) -> bool:
+    return bool(_POSITION.search(question))
 
 
 def asks_about_writing(question: str) -> bool:

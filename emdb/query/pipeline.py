@@ -47,7 +47,7 @@ def ask(
     note("retrieve", _describe_hits(hits))
     events = locate(library, video, plan, hits, settings)
     note("events", _describe_events(events))
-    recollection = Recollection(library, settings, plan.named_object, note)
+    recollection = Recollection(library, settings, question, plan.named_object, note)
     kept = Reasoner(library, plan, settings, recollection, note).select(events)
     kept = step_aside(library, kept, plan)
     evidence = recollection.remember([one.event for one in kept])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from emdb.config.ask import CUE_TOKENS, EDGE_S, AskSettings
+from emdb.config.limits import MAX_DURATION_S
 from emdb.errors import InputError
 from emdb.query import phrasing, prompts
 from emdb.query.kinds import Kind, Reading, described, read_kind
@@ -54,8 +55,10 @@ def decompose(library: Library, question: Question, duration_s: float | None, se
 
 
 def _plan_by_kind(plan: Plan, question: Question, duration_s: float | None) -> Plan:
-    text = question.text
+    text = phrasing.plainly(question.text)
     named = None if duration_s is None else named_time(text, plan.start_s, min(plan.end_s, duration_s))
+    if duration_s is not None and not named:
+        _check_time_exists(text, duration_s)
     # "Where is the ball at the end?" is about the ball's scene, wherever that ends.
     if named and (named.is_exact or not described(named.rest)):
         is_instant = named.end_s - named.start_s <= 2 * EDGE_S
@@ -66,5 +69,12 @@ def _plan_by_kind(plan: Plan, question: Question, duration_s: float | None) -> P
     if duration_s is None and reading.kind not in _ACROSS_VIDEOS:
         reading = Reading(Kind.MOMENT, described(text) or " ".join(question.options))
     if reading.kind in (Kind.SCENE_BESIDE, Kind.ACTION_BESIDE):
-        plan = replace(plan, text=prompts.ABOUT_THESE_FRAMES)
+        plan = replace(plan, text=prompts.about_these_frames(reading.category))
     return replace(plan, **vars(reading), about_words=about_words)
+
+
+def _check_time_exists(text: str, duration_s: float) -> None:
+    """Beside a description, a time past the end may be a time of day. Alone it is a mistake."""
+    named = named_time(text, 0, MAX_DURATION_S)
+    if named and named.start_s >= duration_s and not described(named.rest):
+        raise InputError(f"the question names a time after the video ends, at {format_time(duration_s)}")

@@ -12,7 +12,6 @@ from emdb.timecodes import format_span, format_time
 
 MEMORY_VERSION = 1  # part of a memory's key: raise it when `narrative` or the relationships change
 YES_NO = ("Yes", "No")
-ABOUT_THESE_FRAMES = "What is shown here?"
 
 
 def cues(question: str) -> list[Prompt]:
@@ -20,6 +19,10 @@ def cues(question: str) -> list[Prompt]:
         [f'Question: "{question}"\nWhich {part} does it mention? Give a very brief answer.']
         for part in ("object or person", "place")
     ]
+
+
+def about_these_frames(category: str) -> str:
+    return " ".join(filter(None, ("What", category, "is shown here?")))
 
 
 def narrative(pictures: Sequence[Picture]) -> Prompt:

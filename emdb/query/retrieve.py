@@ -11,6 +11,7 @@ from emdb.config.ask import (
     CUE_WEIGHTS,
     LIBRARY_FRAMES,
     PASSAGE_CANDIDATES,
+    PASSAGES_RERANKED,
     SPEECH_CONTEXT_S,
     VIDEOS_SEARCHED,
     WORDS_LEAN,
@@ -18,7 +19,7 @@ from emdb.config.ask import (
 )
 from emdb.query.kinds import Kind
 from emdb.query.library import Library
-from emdb.query.phrasing import asks_what_is_said
+from emdb.query.phrasing import asks_what_is_said, asks_what_is_seen
 from emdb.query.plan import Plan
 from emdb.query.words import coverage, find_passages, passage_logits
 from emdb.schemas.footage import Floats, Passage
@@ -49,6 +50,10 @@ def retrieve(
     hits = [hit for one in hashes for hit in top_frames(library, one, plan, vectors, settings.top_k)]
     if settings.words and plan.subject:
         passages = top_passages(library, video.content_hash if video else None, plan, options)
+        if plan.kind in (Kind.WHEN, Kind.WHETHER) and asks_what_is_seen(
+            plan.text
+        ):  # a mention is no sighting
+            passages = [hit for hit in passages if hit.passage and hit.passage.source != "speech"]
         hits += [replace(hit, score=hit.score + _lean(plan, hit)) for hit in passages]
     hits.sort(key=lambda hit: -hit.score)
     if hits and hits[0].passage and asks_what_is_said(plan.text):  # no picture can say it better
@@ -105,7 +110,7 @@ def top_passages(library: Library, content_hash: str | None, plan: Plan, options
     queries = [f"{plan.subject} {option}" for option in options] or [plan.subject]
 
     def is_outside(passage: Passage) -> bool:
-        return passage.start_s > plan.end_s or passage.end_s < plan.start_s
+        return passage.start_s >= max(plan.end_s, plan.start_s + 1) or passage.end_s <= plan.start_s
 
     outside = sum(map(is_outside, library.footage(content_hash).passages)) if content_hash else 0
     candidates = find_passages(
@@ -118,7 +123,7 @@ def top_passages(library: Library, content_hash: str | None, plan: Plan, options
         if one.source != "memory" and one.content_hash in framed and not is_outside(one)
     ]
     # Reranking is the cost, so a span that widened the search does not widen that.
-    passages = sorted(inside, key=lambda one: -coverage(plan.subject, one.text))[: 3 * PASSAGE_CANDIDATES]
+    passages = sorted(inside, key=lambda one: -coverage(plan.subject, one.text))[:PASSAGES_RERANKED]
     texts = [_in_context(library, passage) for passage in passages]
     scores = np.max([passage_logits(library, query, texts) for query in queries], axis=0)
     return sorted(passage_hits(passages, scores), key=lambda hit: -hit.score)

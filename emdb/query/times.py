@@ -10,16 +10,18 @@ from emdb.query.phrasing import NUMBER, VIDEO, asks_about_both_ends, number_of
 from emdb.timecodes import parse_time
 
 _UNIT = r"(?:hours?|hrs?|minutes?|mins?|seconds?|secs?|(?<=\d)[hm]|(?<!the \d0)(?<!\d{3}0)s)(?![a-z/])"
-_CLOCK = r"[0-9]{1,3}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![\d:]| ?[ap]\.?m\b| o'clock)"
+CLOCK = r"[0-9]{1,3}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![\d:]| ?[ap]\.?m\b| o'clock)"
 _AMOUNT = rf"(?:{NUMBER}(?: and a half)?|an?(?= (?:minute|hour)))(?:st|nd|rd|th)?[ -]?{_UNIT}"
 _LENGTH = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT}){{0,2}}"
-_TIME = rf"(?:{_CLOCK}|{_LENGTH}|(?:minute|second) {NUMBER})"
+_TIME = rf"(?:{CLOCK}|{_LENGTH}|(?:minute|second) {NUMBER})"
 _TAIL = rf"(?: mark)?(?: (?:into|in|of) {VIDEO})?"
 _NEAR = r"(?:(?:about|around|roughly|approximately|time|timestamp|the) )*"
 
 _RANGE = re.compile(
-    rf"\b(?:(?:between|from|during|in|at) {_NEAR}(?P<start>{_TIME}|{NUMBER}(?!-[a-z]))|(?P<clock>{_CLOCK}))"
-    rf" ?(?:and|to|until|till|through|[-\u2013\u2014~]) ?(?:the )?(?P<end>{_TIME}){_TAIL}",
+    rf"\b(?:(?:between|from|during|in|at|after(?= \S+ (?:and|but) before)) {_NEAR}"
+    rf"(?P<start>{_TIME}|{NUMBER}(?!-[a-z]))|(?P<clock>{CLOCK}))"
+    rf" ?(?:(?:and|but) before|and at|and|to|until|till|through|[-\u2013\u2014~]) ?"
+    rf"(?:the )?(?P<end>{_TIME}){_TAIL}",
     re.IGNORECASE,
 )
 _EDGE = re.compile(
@@ -41,15 +43,15 @@ _ENDS = re.compile(
 _SIDE = re.compile(
     rf"\b(?P<close>(?:right|just|immediately|shortly) )?(?P<side>after|since|before|until) "
     rf"(?:the )?"
-    rf"(?:first (?P<first>{_LENGTH}|minute|hour)|(?P<time>{_CLOCK}|{_LENGTH}(?= mark| ?[?,.]|$))){_TAIL}",
+    rf"(?:first (?P<first>{_LENGTH}|minute|hour)|(?P<time>{CLOCK}|{_LENGTH}(?= mark| ?[?,.]|$))){_TAIL}",
     re.IGNORECASE,
 )
 _INSTANT = re.compile(
-    rf"\b(?:(?:at|around|near) {_NEAR}(?P<time>{_TIME}){_TAIL}(?: in\b(?= ?[?,.]))?"
-    rf"|{_NEAR}(?P<into>{_TIME}) (?:into {VIDEO}|in\b(?= ?[?,.])))",
+    rf"\b(?:(?:at|around|near) {_NEAR}(?P<time>{_TIME}){_TAIL}(?: in\b(?= ?[?,.]|$))?"
+    rf"|{_NEAR}(?P<into>{_TIME}) (?:into {VIDEO}|in\b(?= ?[?,.]|$)))",
     re.IGNORECASE,
 )
-_HALFWAY = re.compile(rf"\b(?:half-?way|midway) (?:through|into)(?: {VIDEO}|(?= ?[?,.]))", re.IGNORECASE)
+_HALFWAY = re.compile(rf"\b(?:half-?way|midway) (?:through|into)(?: {VIDEO}|(?= ?[?,.]|$))", re.IGNORECASE)
 _OPENING = ("first", "opening", "start", "beginning", "begin", "open")
 
 

@@ -5,6 +5,7 @@ A small answerer cannot compare times or read a transcript closely; the index ca
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,10 +17,13 @@ from emdb.query.library import Library
 from emdb.query.phrasing import content_words, number_of
 from emdb.query.plan import Plan
 from emdb.query.reason import Judged, logit
+from emdb.query.times import CLOCK
 from emdb.query.words import coverage, passage_logits
 from emdb.schemas.footage import Floats
 from emdb.schemas.results import Evidence
+from emdb.timecodes import parse_time
 
+_YES_OR_NO = re.compile(r"(?P<yes>yes)\b|no\b", re.IGNORECASE)
 _UNLIKELY = 1e-3  # no single vote may rule an option out
 
 
@@ -34,6 +38,15 @@ def option_votes(
     """By source, a row of unweighted scores for the options."""
     if plan.items:
         return {"timeline": _timeline_votes(library, plan, kept)}
+    sides = [_YES_OR_NO.match(option) for option in options]
+    if plan.kind is Kind.WHETHER and all(sides):
+        signs = np.array([1 if side and side["yes"] else -1 for side in sides], np.float32)
+        return {"found": signs * logit(kept[0].confidence) / 2}
+    if kept[0].event.subject and not plan.about_words and (times_s := _named_times(options)):
+        event = kept[0].event
+        gaps_s = np.array([max(event.start_s - at_s, at_s - event.end_s, 0) for at_s in times_s], np.float32)
+        if gaps_s.min() <= config.EDGE_S:  # else they are more likely readings of a clock
+            return {"time": -np.log1p(gaps_s)}
     votes = {}
     if count is not None:
         votes["count"] = np.array([number_of(option) == count for option in options], np.float32)
@@ -42,6 +55,12 @@ def option_votes(
     if plan.about_words or kept[0].event.passage:
         votes |= _word_votes(library, plan, options, evidence)
     return votes
+
+
+def _named_times(options: Sequence[str]) -> list[float]:
+    """Each option's time, or the middle of its span; none unless every option has one."""
+    clocks = [re.findall(CLOCK, option) for option in options]
+    return [float(np.mean([parse_time(clock) for clock in own])) for own in clocks] if all(clocks) else []
 
 
 def _picture_votes(library: Library, options: Sequence[str], kept: Sequence[Judged]) -> Floats:
@@ -86,7 +105,7 @@ def _timeline_votes(library: Library, plan: Plan, kept: Sequence[Judged]) -> Flo
     scores = {item: library.match(footage, item)[allowed] for item in plan.items}
     if plan.kind in (Kind.LONGEST, Kind.SHORTEST):
         seconds = _seconds_shown(footage, allowed, np.stack([scores[item] for (item,) in plan.sequences]))
-        return (3 if plan.kind is Kind.LONGEST else -3) * np.log1p(seconds)
+        return (1 if plan.kind is Kind.LONGEST else -1) * config.DURATION_POWER * np.log1p(seconds)
     where = {item: softmax(row) for item, row in scores.items()}
     if plan.kind is Kind.ORDER:
         chances = [chance_of_order([where[item] for item in sequence]) for sequence in plan.sequences]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from emdb.config.ask import LITERAL_LOG_ODDS
 from emdb.query.library import Library
 from emdb.query.phrasing import content_words, fold
 from emdb.schemas.footage import Floats, Passage
@@ -48,7 +49,7 @@ def find_passages(library: Library, query: str, content_hash: str | None, count:
 
 def passage_logits(library: Library, query: str, texts: Sequence[str]) -> Floats:
     """The log-odds that each text is what the query is after: the mean of a literal and a learned judge."""
-    literal = np.array([20 * coverage(query, text) - 10 for text in texts], np.float32)
+    literal = np.array([LITERAL_LOG_ODDS * (2 * coverage(query, text) - 1) for text in texts], np.float32)
     if not texts or not library.models.name("reranker"):
         return literal
     return (literal + library.models.reranker.rerank(query, texts)) / 2

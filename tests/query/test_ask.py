@@ -50,6 +50,9 @@ def test_memories_are_built_once_and_shared_after_the_source_is_gone(ingested, v
         ("Which of these is not shown?", [*COLOURS, "purple"], "purple"),
         ("Which of these appears in the video?", ["purple", "green", "cyan"], "green"),
         ("In what order do they come?", ["blue, green, red", "red, green, blue"], "red, green, blue"),
+        ("When is green shown?", ["0:02", "0:08", "0:14"], "0:08"),
+        ("Is there a purple wall?", ["yes", "no"], "no"),
+        ("Is there a green wall?", ["No", "Yes"], "Yes"),
         ("How many squares are on the red wall?", ["Two", "One", "Three"], "One"),
     ],
 )
@@ -168,3 +171,31 @@ def test_what_follows_something_that_never_happens_is_not_found(ingested):
 def test_a_vague_question_to_the_library_builds_one_memory_a_video(ingested):
     assert ingested.ask(None, "What is happening?").stats.memories_built == 1
     assert ingested.ask(None, "When is it green?").answer.startswith("At 0:06-0:12 in colours.")
+
+
+def test_two_appearances_stay_apart(db, tmp_path):
+    db.ingest(make_video(tmp_path / "twice.mp4", [(colour, 8) for colour in ("red", "green", "red", "blue")]))
+    assert spans(db.ask("twice", "When is red first shown?"))[0] == (0, 8)
+    assert spans(db.ask("twice", "When is red last shown?"))[0] == (16, 24)
+
+
+def test_nothing_past_the_given_span_reaches_the_answer(db, video):
+    video.with_suffix(".srt").write_text("1\n00:00:10,000 --> 00:00:12,000\nThe password is swordfish\n")
+    db.ingest(video)
+    assert db.ask("colours", "What is on the green wall?", end_s=9).evidence[0].speech == ""
+    assert not db.ask("colours", "When does he say swordfish?", start_s=12).found
+
+
+def test_a_mention_is_no_sighting(db, video):
+    video.with_suffix(".srt").write_text("1\n00:00:10,000 --> 00:00:12,000\nThe password is swordfish\n")
+    db.ingest(video)
+    assert not db.ask("colours", "When does the video show a swordfish?").found
+    assert db.ask("colours", "When does he mention a swordfish?").found
+
+
+@pytest.mark.parametrize(
+    "question", ["What comes after the blue scene?", "What comes before the red scene?", "What does she say?"]
+)
+def test_what_the_video_has_none_of_is_not_found(db, video, question):
+    db.ingest(video, skip="speech")
+    assert not db.ask("colours", question).found

@@ -66,8 +66,25 @@ def plan(text, options=(), start_s=None, end_s=None):
         ("What is the total number of boats?", (), Kind.COUNT),
         ("How does the video begin and end?", (), Kind.BOTH_ENDS),
         ("What best describes the video as a whole?", THINGS, Kind.OVERVIEW),
+        ("Which of these isn\u2019t shown?", THINGS, Kind.ABSENT),
+        ("Describe the video in detail", (), Kind.OVERVIEW),
+        ("What are the key points?", (), Kind.OVERVIEW),
+        ("What is the movie about?", (), Kind.OVERVIEW),
+        ("What is the woman worried about?", (), Kind.MOMENT),
+        ("Can you see what is on the wall?", (), Kind.MOMENT),
+        ("Is there a dog? If so, what colour is it?", (), Kind.MOMENT),
+        ("Is there a man who sings?", (), Kind.WHETHER),
+        ("Show me what happens after the bell", (), Kind.ACTION_BESIDE),
+        ("What is between the boat and the tent?", (), Kind.MOMENT),
+        ("Who follows the dog?", (), Kind.MOMENT),
+        ("What year is shown?", ["1990", "2004"], Kind.MOMENT),
+        ("What did the man order in the cafe?", ["tea, cake", "coffee, toast"], Kind.MOMENT),
+        ("Which colour appears first?", ["red", "blue"], Kind.FIRST),
+        ("what is " + "the clip " * 800 + "x", THINGS, Kind.MOMENT),
+        ("which " + "is in the video " * 400 + "x", THINGS, Kind.MOMENT),
         ("\u72ac\u306f\u4f55\u8272\u3067\u3059\u304b", (), Kind.MOMENT),
     ],
+    ids=lambda value: str(value)[:60],
 )
 def test_tells_kinds_apart(text, options, kind):
     assert plan(text, options).kind is kind
@@ -144,6 +161,7 @@ def test_letters_that_the_user_typed_are_dropped():
         (("q", (), 20, 10), "span"),
         (("q", (), float("nan")), "span"),
         (("q", (), 700), "after the video ends"),
+        (("What happens at 15:00?",), "after the video ends"),
     ],
 )
 def test_bad_questions_are_refused_by_cause(arguments, cause):
@@ -159,3 +177,19 @@ def test_the_last_seconds_are_those_of_the_given_span():
 def test_first_and_last_time_are_no_part_of_the_subject():
     first, last = plan("When does the dog first appear?"), plan("When is the dog seen for the last time?")
     assert (first.side, first.subject, last.side) == (-1, "the dog", 1)
+    assert plan("When was the last time I saw my keys?").side == 1
+    assert plan("When does the dog first bark?").side == -1
+    assert plan("When does the last runner finish?").side == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "span_s"),
+    [("Who sings after 0:08 and before 0:16?", (8, 16)), ("who sings 8 seconds in", (7, 10))],
+)
+def test_reads_times_as_people_type_them(text, span_s):
+    assert (plan(text).start_s, plan(text).end_s) == span_s
+
+
+def test_a_neighbour_question_keeps_what_it_asks_for():
+    assert plan("What text is shown after the logo?").text == "What text is shown here?"
+    assert plan("What comes after the logo?").text == "What is shown here?"
