@@ -6,7 +6,6 @@ FLOW_BATCH = (2, 64)
 DETECT_BATCH = (1, 32)
 TEXT_BATCH = (16, 256)
 CHAT_BATCH = (2, 16)
-UPLOAD_THREADS = 8  # copy a batch to pinned memory, which the GPU waits for
 
 APPEARANCE_SIDE_PX = 224  # longest side; the whole frame, since a centre crop misses change at the edges
 DIS_SIZE_PX = (128, 224)  # height, width; only the mean motion is kept, which needs no detail

@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from emdb.config.models import UPLOAD_THREADS
 from emdb.models import hub, runtime
-from emdb.models.threads import shares
 from emdb.schemas.footage import Pixels
 
 Size = tuple[int, int]  # height, width
 
 _PIL_BICUBIC = 3
-_COPIERS = ThreadPoolExecutor(UPLOAD_THREADS, "upload")
 
 
 @dataclass(frozen=True)
@@ -48,20 +43,10 @@ class Preprocessor:
         if crop:
             top, left = (size[0] - crop[0]) // 2, (size[1] - crop[1]) // 2
             batch = batch[:, :, top : top + crop[0], left : left + crop[1]]
-        if batch.is_cuda:
-            gain, offset = self._gain_and_offset
-            levels = batch.clamp_(0, 255) if self.mode == "bicubic" else batch  # only bicubic overshoots
-            return torch.addcmul(offset, levels, gain, out=torch.empty_like(batch, dtype=dtype))
         values = batch.float().clamp_(0, 255)
         for channel, (mean, std) in enumerate(zip(self.mean, self.std, strict=True)):
             values[:, channel].sub_(255 * mean).div_(255 * std)
         return values.to(dtype)
-
-    @cached_property
-    def _gain_and_offset(self) -> tuple[torch.Tensor, torch.Tensor]:
-        """Kept on the device, since sending them would wait for the last batch."""
-        mean, std = torch.tensor([self.mean, self.std], device=runtime.device())[..., None, None]
-        return 1 / (255 * std), -mean / std
 
 
 def image_settings(name: str) -> dict:
@@ -87,18 +72,8 @@ def cover(image: Pixels, shortest_side_px: int) -> Size:
 
 
 def _upload(images: Sequence[Pixels]) -> torch.Tensor:
-    batch = torch.empty((len(images), *images[0].shape), dtype=torch.uint8, device=runtime.device())
-    if not batch.is_cuda:
-        np.stack(images, out=batch.numpy())
-        return batch
     # From pinned memory the copy runs while the CPU goes on to the next batch.
-    pinned = torch.empty(batch.shape, dtype=torch.uint8, pin_memory=True)
-    staged = pinned.numpy()
-
-    def stage(share: slice) -> slice:
-        np.stack(images[share], out=staged[share])
-        return share
-
-    for share in _COPIERS.map(stage, shares(len(images), UPLOAD_THREADS)):
-        batch[share].copy_(pinned[share], non_blocking=True)
-    return batch
+    pinned = runtime.device().type == "cuda"
+    staged = torch.empty((len(images), *images[0].shape), dtype=torch.uint8, pin_memory=pinned)
+    np.stack(images, out=staged.numpy())
+    return staged.to(runtime.device(), non_blocking=True)
