@@ -15,16 +15,11 @@ _WORKERS = min(os.cpu_count() or 1, 32)
 _POOL = ThreadPoolExecutor(_WORKERS, "emdb-pictures")
 
 
-def shares(length: int, most: int) -> list[slice]:
-    """At most `most` runs that cover a sequence."""
-    step = -(-length // most) or 1
-    return [slice(start, start + step) for start in range(0, length, step)]
-
-
 def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Starts at once, with one task a thread, since handing out a task takes the GIL."""
+    step = -(-len(items) // _WORKERS) or 1
 
-    def run(share: slice) -> list[Result]:
-        return [work(item) for item in items[share]]
+    def run(start: int) -> list[Result]:
+        return [work(item) for item in items[start : start + step]]
 
-    return chain.from_iterable(_POOL.map(run, shares(len(items), _WORKERS)))
+    return chain.from_iterable(_POOL.map(run, range(0, len(items), step)))
