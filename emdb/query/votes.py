@@ -105,7 +105,8 @@ def _timeline_votes(library: Library, plan: Plan, kept: Sequence[Judged]) -> Flo
     scores = {item: library.match(footage, item)[allowed] for item in plan.items}
     if plan.kind in (Kind.LONGEST, Kind.SHORTEST):
         seconds = _seconds_shown(footage, allowed, np.stack([scores[item] for (item,) in plan.sequences]))
-        return (1 if plan.kind is Kind.LONGEST else -1) * config.DURATION_POWER * np.log1p(seconds)
+        power = np.float32(config.DURATION_POWER if plan.kind is Kind.LONGEST else -config.DURATION_POWER)
+        return power * np.log1p(seconds)
     where = {item: softmax(row) for item, row in scores.items()}
     if plan.kind is Kind.ORDER:
         chances = [chance_of_order([where[item] for item in sequence]) for sequence in plan.sequences]
