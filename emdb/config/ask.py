@@ -27,6 +27,7 @@ VIDEOS_CACHED = 8  # timelines kept in memory
 PASSAGE_CANDIDATES = 12  # taken from each of full-text and vector search, then reranked
 PASSAGES_RERANKED = 36  # at most, for one question
 LITERAL_LOG_ODDS = 10.0  # for a text that holds every word of a query, and against one that holds none
+LEAST_COVERAGE = 0.25  # of its words, before a question about pictures weighs a passage
 HIT_MARGIN = 3.0  # a hit this far below the best is no rival to it
 RIVAL_MARGIN = 1.0  # one this close is looked at too, unless the best is sure
 SURE_CONFIDENCE = 0.9

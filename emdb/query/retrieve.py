@@ -9,6 +9,7 @@ import numpy as np
 
 from emdb.config.ask import (
     CUE_WEIGHTS,
+    LEAST_COVERAGE,
     LIBRARY_FRAMES,
     PASSAGE_CANDIDATES,
     PASSAGES_RERANKED,
@@ -122,6 +123,12 @@ def top_passages(library: Library, content_hash: str | None, plan: Plan, options
         for one in candidates
         if one.source != "memory" and one.content_hash in framed and not is_outside(one)
     ]
+    if (
+        not plan.about_words
+    ):  # words that share little with it could not beat a picture, so spare the reranker
+        inside = [
+            one for one in inside if max(coverage(query, one.text) for query in queries) >= LEAST_COVERAGE
+        ]
     # Reranking is the cost, so a span that widened the search does not widen that.
     passages = sorted(inside, key=lambda one: -coverage(plan.subject, one.text))[:PASSAGES_RERANKED]
     texts = [_in_context(library, passage) for passage in passages]
