@@ -52,7 +52,4 @@ class FramesStage:
 
 def stored_size(samples: Sequence[Sample]) -> list[Pixels]:
     """The frames at the size that is stored, which is what the embedder and the detector see."""
-    images = [sample.pixels for sample in samples]
-    if all(max(image.shape[:2]) <= JPEG_SIDE_PX for image in images):
-        return images
-    return list(spread(lambda image: shrink(image, JPEG_SIDE_PX), images))
+    return list(spread(lambda sample: shrink(sample.pixels, JPEG_SIDE_PX), samples))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from emdb.config import ask as config
@@ -44,8 +44,7 @@ def locate(
         return [_sighting_of(library, footage, plan, item) for item in plan.items]
     if plan.kind is Kind.BOTH_ENDS:
         allowed = footage.frames_in(plan.start_s, plan.end_s)
-        scenes = dict.fromkeys(footage.scene_of(frame) for frame in (allowed[0], allowed[-1]))
-        return [Event.over(footage, [frame for frame in scene if frame in allowed]) for scene in scenes]
+        return _scenes_at(footage, (allowed[0], allowed[-1]), allowed)
     if not hits:
         return _coverage(footage, plan, settings.answer_frames)
     return _around_hits(library, plan, hits, settings)
@@ -75,10 +74,10 @@ def _picture_events(footage: Footage, hits: Sequence[Hit], settings: AskSettings
     timeline = footage.timeline
     runs = event_segmentation(scores, timeline.times_s, timeline.ends_s)
     if settings.snap:  # a large K must not dilute or join events with frames that hardly match
-        floors = {
-            frame: max(map(scores.__getitem__, run)) - config.HIT_MARGIN for run in runs for frame in run
-        }
-        strong = (frame for frame, floor in floors.items() if scores[frame] >= floor)
+        strong = []
+        for run in runs:
+            floor = max(scores[frame] for frame in run) - config.HIT_MARGIN
+            strong += [frame for frame in run if scores[frame] >= floor]
         runs = event_segmentation(strong, timeline.times_s, timeline.ends_s)
     events = []
     for run in runs:
@@ -115,6 +114,11 @@ def _coverage(footage: Footage, plan: Plan, most: int) -> list[Event]:
             Event(footage, tuple(allowed), max(middle, allowed[0]), plan.start_s, max(end_s, plan.start_s))
         ]
     seconds = spread(range(int(plan.start_s), int(end_s)), most)
-    scenes = dict.fromkeys(footage.scene_of(footage.frame_at(second)) for second in seconds)
-    events = [Event.over(footage, [frame for frame in scene if frame in allowed]) for scene in scenes]
+    events = _scenes_at(footage, map(footage.frame_at, seconds), allowed)
     return sorted(events, key=lambda event: event.start_s - event.end_s)
+
+
+def _scenes_at(footage: Footage, frames: Iterable[int], allowed: range) -> list[Event]:
+    """The allowed part of each frame's scene, once."""
+    scenes = dict.fromkeys(map(footage.scene_of, frames))
+    return [Event.over(footage, [frame for frame in scene if frame in allowed]) for scene in scenes]

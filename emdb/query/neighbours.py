@@ -32,14 +32,13 @@ def _neighbour(library: Library, anchor: Event, plan: Plan) -> Event | None:
     start_s, end_s = anchor.start_s, anchor.end_s
     if plan.kind is Kind.SCENE_BESIDE and not anchor.passage:
         start_s, end_s = footage.span_of(extent(library, anchor))
-    is_at_edge = end_s >= footage.end_s if plan.side > 0 else start_s <= 0
-    is_whole = start_s <= 0 and end_s >= footage.end_s
-    if is_whole or (is_at_edge and plan.kind is not Kind.SCENE_BESIDE):  # no scene lies beyond: step within
-        start_s = end_s = footage.times_of([anchor.peak])[0]
+    if end_s >= footage.end_s if plan.side > 0 else start_s <= 0:  # no scene lies beyond
+        is_whole = start_s <= 0 and end_s >= footage.end_s
+        if plan.kind is Kind.SCENE_BESIDE and not is_whole:
+            return None
+        start_s = end_s = footage.times_of([anchor.peak])[0]  # so step within this one
     span_s = (end_s, end_s + config.EDGE_S) if plan.side > 0 else (start_s - config.EDGE_S, start_s)
     allowed = footage.frames_in(plan.start_s, plan.end_s)
-    if plan.kind is Kind.SCENE_BESIDE and is_at_edge and not is_whole:
-        return None
     outward = [frame for frame in footage.frames_in(*span_s) if frame in allowed][:: plan.side]
     if plan.kind is Kind.MOMENT:  # "What does she do after that?" needs both, while the place stays the same
         vectors = footage.timeline.vectors

@@ -51,10 +51,6 @@ def retrieve(
     hits = [hit for one in hashes for hit in top_frames(library, one, plan, vectors, settings.top_k)]
     if settings.words and plan.subject:
         passages = top_passages(library, video.content_hash if video else None, plan, options)
-        if plan.kind in (Kind.WHEN, Kind.WHETHER) and asks_what_is_seen(
-            plan.text
-        ):  # a mention is no sighting
-            passages = [hit for hit in passages if hit.passage and hit.passage.source != "speech"]
         hits += [replace(hit, score=hit.score + _lean(plan, hit)) for hit in passages]
     hits.sort(key=lambda hit: -hit.score)
     if hits and hits[0].passage and asks_what_is_said(plan.text):  # no picture can say it better
@@ -123,14 +119,15 @@ def top_passages(library: Library, content_hash: str | None, plan: Plan, options
         for one in candidates
         if one.source != "memory" and one.content_hash in framed and not is_outside(one)
     ]
-    if (
-        not plan.about_words
-    ):  # words that share little with it could not beat a picture, so spare the reranker
+    if not plan.about_words:
+        # Words that share little with it could not beat a picture, so spare the reranker.
         inside = [
             one for one in inside if max(coverage(query, one.text) for query in queries) >= LEAST_COVERAGE
         ]
     # Reranking is the cost, so a span that widened the search does not widen that.
     passages = sorted(inside, key=lambda one: -coverage(plan.subject, one.text))[:PASSAGES_RERANKED]
+    if plan.kind in (Kind.WHEN, Kind.WHETHER) and asks_what_is_seen(plan.text):
+        passages = [one for one in passages if one.source != "speech"]  # a mention is no sighting
     texts = [_in_context(library, passage) for passage in passages]
     scores = np.max([passage_logits(library, query, texts) for query in queries], axis=0)
     return sorted(passage_hits(passages, scores), key=lambda hit: -hit.score)

@@ -107,14 +107,6 @@ def test_reads_which_neighbour_of_which_scene_is_meant(text, side):
     assert (planned.kind, planned.subject, planned.side) == (Kind.SCENE_BESIDE, "the harbour", side)
 
 
-@pytest.mark.parametrize(
-    ("text", "span_s"),
-    [("Who sings two and a half minutes in?", (149, 152)), ("Who sings halfway through?", (295, 305))],
-)
-def test_reads_halves(text, span_s):
-    assert (plan(text).start_s, plan(text).end_s) == span_s
-
-
 def test_an_order_can_refer_to_a_list_in_the_question():
     planned = plan("In which order? (a) Rowing. (b) Camping. (c) Fishing.", ["(b)(a)(c)", "(c)(b)(a)"])
     assert planned.sequences == (("Camping", "Rowing", "Fishing"), ("Fishing", "Camping", "Rowing"))
@@ -184,7 +176,12 @@ def test_first_and_last_time_are_no_part_of_the_subject():
 
 @pytest.mark.parametrize(
     ("text", "span_s"),
-    [("Who sings after 0:08 and before 0:16?", (8, 16)), ("who sings 8 seconds in", (7, 10))],
+    [
+        ("Who sings after 0:08 and before 0:16?", (8, 16)),
+        ("who sings 8 seconds in", (7, 10)),
+        ("Who sings two and a half minutes in?", (149, 152)),
+        ("Who sings halfway through?", (295, 305)),
+    ],
 )
 def test_reads_times_as_people_type_them(text, span_s):
     assert (plan(text).start_s, plan(text).end_s) == span_s
