@@ -21,6 +21,7 @@ SMALL_PRINT_ASPECT = 3.0  # width over height of such a row
 MIN_SCORE = 0.85  # real lines score above 0.9; railings and foliage mostly below 0.8
 SURE_SCORE = 0.95  # a line that scores less is looked at again
 HOPELESS_SCORE = 0.6  # unless it scores less than this
+MAX_MISSES = 2  # or its place has defeated so many second looks in a row, as handwriting does
 TWO_LINES_ASPECT = 4.0  # width over height; a longer box is one line
 TWO_LINES_SCORE = 0.9  # of each half
 MIN_LETTERS = 2  # lone characters are nearly always shapes

@@ -84,3 +84,22 @@ def test_another_script_is_read_by_tesseract_or_else_reported(reader, monkeypatc
 @pytest.mark.parametrize("shape", [(180, 320), (2, 2), (8, 1280)])
 def test_noise_of_any_shape_holds_no_text(reader, shape):
     assert reader.read(np.random.default_rng(0).integers(0, 255, (*shape, 3), np.uint8)) == []
+
+
+def test_a_place_that_stays_unsure_gets_no_more_second_looks(reader, monkeypatch):
+    looks, seen = [], []
+    monkeypatch.setattr(reader, "_recognise", lambda *crops: (0.9, "a scrawl"))
+    monkeypatch.setattr(reader, "_second_looks", lambda crop, first: looks.append(first) or [])
+    for minute in range(4):
+        assert reader.read(page((640, 360), ((20, 210), f"Leaves at 10:4{minute}")), seen)
+    assert len(looks) == 2
+
+
+def test_the_detector_has_no_weight_whose_products_would_be_subnormal():
+    from onnx.numpy_helper import to_array
+
+    from emdb.models.vision.ocr_engine import _detector
+
+    sizes = np.abs(np.concatenate([to_array(one).ravel() for one in _detector().graph.initializer]))
+    assert sizes[sizes > 0].min() ** 2 > np.finfo(np.float32).tiny
+    assert sizes[sizes > 0].min() < 1e-12  # and no more than those are gone

@@ -1,4 +1,4 @@
-"""RapidOCR, run on the parts of a frame that are new. Its PP-OCR weights ship in its package."""
+"""RapidOCR, run on the parts of a frame that are new."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-from rapidocr import RapidOCR
 
 from emdb.config import text as config
 from emdb.models.roles import Writing
-from emdb.models.runtime import hardware
 from emdb.models.vision import text_places as places
+from emdb.models.vision.ocr_engine import load_engine
 from emdb.models.vision.other_scripts import GREEK, Tesseract, is_print, share_read
 from emdb.models.vision.text_places import Grid, Tiles, Watch
 from emdb.schemas.footage import Box, Greys, Pixels
@@ -29,6 +28,7 @@ class _Line:
     score: float
     is_doubtful: bool = False  # print that may be in another script, and that Tesseract has yet to see
     is_unread: bool = False  # print of which little or nothing was read
+    misses: int = 0  # readings in a row at this place that stayed unsure
 
     @property
     def text(self) -> str:
@@ -57,24 +57,13 @@ class _Page:
     grey: Greys
     grid: Grid
     steady: Tiles
+    earlier: Sequence[_Line]  # what the last frame held
 
 
 class RapidOcr:
     def __init__(self) -> None:
-        self._engine: Any = RapidOCR(
-            params={
-                "Global.log_level": "error",
-                "Det.limit_type": "max",  # so that it scales nothing
-                "Det.limit_side_len": 2 * config.SOURCE_SIDE_PX,
-                "Rec.rec_batch_num": 1,  # a batch is padded to its longest line
-                "Rec.rec_img_shape": [3, 48, 160],  # and every line to this
-                "EngineConfig.onnxruntime.intra_op_num_threads": hardware.threads(),
-            }
-        )
+        self._engine: Any = load_engine()
         self._tesseract = Tesseract()
-        blank = np.zeros((32, 32, 3), np.uint8)
-        self._engine(blank, use_cls=False)  # it loads lazily; fail here if it is going to
-        self._engine.recognize_txt([blank])
 
     def read(
         self, image: Pixels, seen: list[Any] | None = None, motions: Sequence[Greys] = ()
@@ -84,7 +73,7 @@ class RapidOcr:
         grid = watch.grid
         still = [~grid.any(motion > config.MOVED_LEVELS) for motion in motions]
         steady = np.any(still, axis=0) if still else np.ones(grid.shape, bool)
-        page = _Page(image[..., ::-1], grey, grid, steady)
+        page = _Page(image[..., ::-1], grey, grid, steady, known)
         lines = self._with_other_scripts(self._update(page, watch, known))
         if seen is not None:
             seen[:] = watch, lines
@@ -166,15 +155,17 @@ class RapidOcr:
         shifted = (corners - around[:2]).astype(np.float32)
         crop = self._engine.crop_text_regions(np.ascontiguousarray(around.crop(page.bgr)), shifted[None])[0]
         score, text = self._recognise(crop)
-        if config.HOPELESS_SCORE <= score < config.SURE_SCORE:
+        misses = max((line.misses for line in page.earlier if box.shares_a_place(line.box)), default=0)
+        if config.HOPELESS_SCORE <= score < config.SURE_SCORE and misses < config.MAX_MISSES:
             score, text = max([(score, text), *self._second_looks(crop, text)])
+        misses = misses + 1 if config.HOPELESS_SCORE <= score < config.SURE_SCORE else 0
         legible = _is_legible(text, score)
         greys = box.crop(page.grey).copy()
         share, is_greek = share_read(text, greys), bool(GREEK.search(text))
         is_doubtful = (not legible or share < config.DOUBTFUL_SHARE or is_greek) and is_print(greys)
         # Handwriting fails too, but by less.
         is_foreign = score < config.FOREIGN_SCORE or share < config.UNREAD_SHARE or is_greek
-        return _Line(box, greys, text, score, is_doubtful, is_doubtful and is_foreign)
+        return _Line(box, greys, text, score, is_doubtful, is_doubtful and is_foreign, misses)
 
     def _with_other_scripts(self, lines: list[_Line]) -> list[_Line]:
         doubtful = [line for line in lines if line.is_doubtful]
