@@ -5,7 +5,7 @@ import pytest
 import transformers as hf
 
 from emdb.config.profiles import PROFILES
-from emdb.models.text.tokens import Tokens, padded_ids
+from emdb.models.text.tokens import Tokens, padded_ids, passage_tokens
 from tests.models.samples import real
 
 TEXTS = ["the puppy is barking", "", "taxes are due in april " * 200]
@@ -64,3 +64,13 @@ def test_tokens_match_the_librarys_but_markers_stay_text(model_name):
 def test_siglips_quick_tokenizer_gives_what_its_slow_one_does():
     name, texts = PROFILES["cpu"]["embedder"], [*TEXTS, " two  spaces\n", "税金 \N{DOG} café 12", "a <eos> b"]
     assert padded_ids(name, 64)(texts).tolist() == Tokens(name, 64, pad_to_max=True)(texts).ids.tolist()
+
+
+@pytest.mark.weights
+@pytest.mark.parametrize("role", ["text_embedder", "reranker"])
+def test_xlms_quick_tokenizer_gives_what_its_slow_one_does(role):
+    name, texts = PROFILES["cpu"][role], [*TEXTS, " two  spaces\n", "税金 \N{DOG} Café 12 \U00013000 வரி"]
+    quick, slow = passage_tokens(name, 32), Tokens(name, 32)
+    for batch in (texts, [(query, text) for query in texts for text in texts]):
+        assert [rows.tolist() for rows in quick(batch)] == [rows.tolist() for rows in slow(batch)]
+    assert quick(["a </s> <pad> b"]).ids[0, 1:-1].min() > 3  # markers stay text

@@ -11,7 +11,7 @@ from emdb.config.models import PASSAGE_BATCH, PASSAGE_TOKENS
 from emdb.errors import ModelError
 from emdb.models.runtime import hub, network
 from emdb.models.runtime.batches import Batcher, to_rows, unit
-from emdb.models.text.tokens import Tokens
+from emdb.models.text.tokens import passage_tokens
 from emdb.schemas.footage import Floats
 
 
@@ -28,7 +28,7 @@ class _Encoder:
     """On the CPU wherever it is, since these models take less time than starting a GPU does."""
 
     def __init__(self, name: str, part: network.Part) -> None:
-        self._tokens = Tokens(name, PASSAGE_TOKENS)
+        self._tokens = passage_tokens(name, PASSAGE_TOKENS)
         self._network = network.load(name, part, "cpu")
 
     def _map(self, run: Callable[[Sequence[Any]], Floats], items: Sequence[Any]) -> Floats:

@@ -1,4 +1,8 @@
-"""Turns text into model input."""
+"""Turns text into model input.
+
+A large vocabulary loads ten times as fast from SentencePiece's file as from JSON, where the three of a
+search would take half its time. So that file is used for the two families whose framing is known.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,11 @@ from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from emdb.models.runtime import hub
+
+_XLM_PIECES = 250_000
+_XLM_START, _XLM_PAD, _XLM_END, _XLM_UNKNOWN = range(4)  # its other ids are SentencePiece's plus one
+
+Texts = Sequence[str] | Sequence[tuple[str, str]]
 
 
 class Encoded(NamedTuple):
@@ -31,9 +40,35 @@ class Tokens:
         self._tokenizer.enable_truncation(max_tokens)
         self._tokenizer.enable_padding(pad_id=pad_id, length=max_tokens if pad_to_max else None)
 
-    def __call__(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Encoded:
+    def __call__(self, texts: Texts) -> Encoded:
         rows = self._tokenizer.encode_batch(list(texts))
         return Encoded(*(np.array([getattr(row, key) for row in rows], np.int64) for key in Encoded._fields))
+
+
+def passage_tokens(name: str, max_tokens: int) -> Callable[[Texts], Encoded]:
+    file = hub.fetch(name) / "sentencepiece.bpe.model"
+    pieces = SentencePieceProcessor(model_proto=file.read_bytes()) if file.exists() else None
+    if pieces is None or pieces.vocab_size() != _XLM_PIECES:
+        return Tokens(name, max_tokens)
+
+    def encode(texts: Texts) -> Encoded:
+        rows = [_xlm_row(pieces, [text] if isinstance(text, str) else text, max_tokens) for text in texts]
+        longest = max(map(len, rows))
+        ids = np.array([row + [_XLM_PAD] * (longest - len(row)) for row in rows], np.int64)
+        return Encoded(ids, (ids != _XLM_PAD).astype(np.int64), np.zeros_like(ids))
+
+    return encode
+
+
+def _xlm_row(pieces: SentencePieceProcessor, texts: Sequence[str], max_tokens: int) -> list[int]:
+    """One text or a pair, framed as XLM-RoBERTa frames them. The longer of a pair is cut first."""
+    parts = [[piece + 1 if piece else _XLM_UNKNOWN for piece in pieces.encode(text)] for text in texts]
+    room, total = max_tokens - 2 * len(parts), sum(map(len, parts))
+    row: list[int] = []
+    for part in parts:
+        kept = part[: max(room // len(parts), room - (total - len(part)))]
+        row += [_XLM_END if row else _XLM_START, *kept, _XLM_END]
+    return row
 
 
 def padded_ids(name: str, length: int) -> Callable[[Sequence[str]], np.ndarray]:
@@ -45,8 +80,7 @@ def padded_ids(name: str, length: int) -> Callable[[Sequence[str]], np.ndarray]:
     ):
         tokens = Tokens(name, length, pad_to_max=True)
         return lambda texts: tokens(texts).ids
-    # SigLIP2's. The same vocabulary as JSON takes ten times as long to load: a third of a search's time.
-    pieces = SentencePieceProcessor(model_proto=file.read_bytes())
+    pieces = SentencePieceProcessor(model_proto=file.read_bytes())  # SigLIP2's
 
     def padded(text: str) -> list[int]:
         return [*pieces.encode(text)[: length - 1], pieces.eos_id(), *[pieces.pad_id()] * length][:length]
