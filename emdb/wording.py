@@ -30,6 +30,7 @@ _HIRAGANA = "\u3040-\u309f"
 _SCRIPTS = ("\u0e00-\u0eff", _HIRAGANA, "\u30a1-\u30fa\u30fc", "\u3400-\u9fff")  # Thai and Lao, kana, Han
 _UNSPACED = "".join(_SCRIPTS)
 _WORD = re.compile("|".join([*(f"[{script}]+" for script in _SCRIPTS), rf"[^\W{_UNSPACED}]+"]))
+_STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _STEM_LETTERS = 4
 _ENDING_LETTERS = 3
 
@@ -42,7 +43,7 @@ def words_of(text: str) -> list[str]:
     """Where a script has no spaces, each pair of characters stands for a word."""
     words = []
     for run in _WORD.findall(fold(text)):
-        is_unspaced = len(run) > 2 and re.match(f"[{_UNSPACED}]", run)
+        is_unspaced = len(run) > 2 and _STARTS_UNSPACED(run)
         words += [run[at : at + 2] for at in range(len(run) - 1)] if is_unspaced else [run]
     return words
 
@@ -76,7 +77,8 @@ def missing_words(words: Iterable[str], text: str) -> list[str]:
     def is_held(word: str) -> bool:
         if word in held or ((len(word) > _STEM_LETTERS + 1 or not word.isascii()) and word in run_together):
             return True
-        return any(_share_stem(word, other) for other in held)
+        start = word[:_STEM_LETTERS]
+        return any(_share_stem(word, other) for other in held if other.startswith(start))
 
     return [word for word in words if not is_held(word)]
 

@@ -41,8 +41,10 @@ class Ledger:
 
     def catalog(self) -> Catalog:
         """The newest; the same object for as long as the videos table stays the same."""
-        catalog, version = self._catalog, self.tables.version("videos")
-        if catalog.version != version:
+        catalog = self._catalog
+        if catalog.version and catalog.version == self.tables.newest("videos"):
+            return catalog  # a search asks often, and a listing costs a fraction of a call to LanceDB
+        if catalog.version != (version := self.tables.version("videos")):
             rows = self.tables.read_all("videos")
             for row in rows:
                 row["path"] = self._relocated(row["path"])

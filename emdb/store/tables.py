@@ -4,9 +4,10 @@ A table that never existed reads as empty. Methods that change one need the fold
 return once the change is on the disk.
 """
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
 from operator import methodcaller
@@ -54,9 +55,17 @@ def table_path(folder: Path, name: str) -> Path:
 
 
 def manifests(folder: Path, name: str) -> dict[int, Path]:
+    versions = table_path(folder, name) / "_versions"
+    return {version: versions / file for version, file in _manifest_names(folder, name).items()}
+
+
+def _manifest_names(folder: Path, name: str) -> dict[int, str]:
     """By version. LanceDB numbers the files downwards, so that the newest is listed first."""
-    paths = table_path(folder, name).glob("_versions/*.manifest")
-    return {2**64 - 1 - int(path.stem): path for path in paths if path.stem.isdecimal()}
+    files: list[str] = []
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+        files = os.listdir(table_path(folder, name) / "_versions")  # noqa: PTH208 - a Path for each is slow
+    numbers = {file: file.removesuffix(".manifest") for file in files if file.endswith(".manifest")}
+    return {2**64 - 1 - int(number): file for file, number in numbers.items() if number.isdecimal()}
 
 
 class Tables:
@@ -67,6 +76,10 @@ class Tables:
 
     def version(self, name: str) -> int:
         return self.reading(name, lambda table: table.version, 0)
+
+    def newest(self, name: str) -> int:
+        """The version that the table's files show, which may not be readable; 0 if there is none."""
+        return max(_manifest_names(self._folder, name), default=0)
 
     def count(self, name: str, where: Expr | None = None) -> int:
         return self.reading(
@@ -159,7 +172,7 @@ class Tables:
         if (table := self._handles.get(name)) is None:
             reached = self._spares.versions().get(name, 0)
             if name == "videos" and not reached:  # it is made first
-                reached = int(any(map(self._newest, SCHEMAS)))
+                reached = int(any(map(self.newest, SCHEMAS)))
             if self._require_version(name, reached):
                 table = self._handles[name] = self._connection.open_table(name)
         return table
@@ -202,11 +215,11 @@ class Tables:
     def _changing(self, name: str) -> Iterator[None]:
         """Refuses to build on a table that has lost versions; then flushes and notes what the block wrote."""
         with explained(self._folder, "write to", name):
-            reached = self._spares.versions() or {one: self._newest(one) for one in SCHEMAS}
+            reached = self._spares.versions() or {one: self.newest(one) for one in SCHEMAS}
             self._require_version(name, reached.get(name, 0))
             with flushing(table_path(self._folder, name)):
                 yield
-            self._spares.keep_versions({**reached, name: self._newest(name)})
+            self._spares.keep_versions({**reached, name: self.newest(name)})
 
     def _tidy(self, name: str) -> None:
         table = self.open(name)
@@ -236,14 +249,11 @@ class Tables:
 
     def _require_version(self, name: str, reached: int) -> int:
         """Returns the newest version, or 0 if there is none."""
-        if (newest := self._newest(name)) < reached:
+        if (newest := self.newest(name)) < reached:
             raise damage(
                 self._folder, f"{name}.lance {'has lost its last commit' if newest else 'is missing'}"
             )
         return newest
-
-    def _newest(self, name: str) -> int:
-        return max(manifests(self._folder, name), default=0)
 
     @cached_property
     def _connection(self) -> Any:
