@@ -22,6 +22,7 @@ CHAPTERS_AT_TEN_MINUTES = 10  # at most; the number grows with the root of the l
 MIN_CHAPTER_CONTRAST = 0.015  # share of one source's variety that a boundary must explain, at ten minutes
 CONTRAST_POWER = 0.6  # below 1, so that the credits' sharp changes do not take the story's boundaries
 CHAPTER_EPISODES = 5  # narratives that a chapter with few words is summarised from
+CHAPTER_FRAMES = 4  # at most, that are newly captioned for it where the answerer is small
 TELLING_WORDS = 25  # a chapter with this many readable words is summarised from them
 PASS_CHARS = (1_800, 12_000)  # of text in one pass, for the reader and for a capable model
 SUMMARY_TOKENS = (40, 300)  # likewise

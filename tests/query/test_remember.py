@@ -69,6 +69,17 @@ def test_all_of_a_long_transcript_is_read_in_passes_that_fit(db, tmp_path, monke
     assert all(any(line in prompt[0] for prompt in read) for line in lines)
 
 
+@pytest.mark.parametrize(("is_remembered", "captions"), [(False, 5), (True, 7)])
+def test_a_wordless_chapter_costs_a_few_captions_or_reads_its_memories(db, tmp_path, is_remembered, captions):
+    scenes = [(colour, 12) for colour in ("red", "green", "blue", "orange", "purple", "cyan", "magenta")]
+    marks = [(0, 72, "Most"), (72, 84, "End")]
+    db.ingest(make_video(tmp_path / "busy.mp4", scenes, fps=1, chapters=marks))
+    if is_remembered:
+        db.remember("busy")
+    assert db.summary("busy").chapters[0].summary.startswith("The scene is red.")
+    assert db._models.calls["narrator"] == captions
+
+
 def test_a_stored_summary_loads_no_model(film):
     first = film.summary("film")
     fresh = emdb.open(film.path)

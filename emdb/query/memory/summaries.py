@@ -17,12 +17,13 @@ from emdb.query import prompts
 from emdb.query.findings import Span
 from emdb.query.footage import Footage, spread
 from emdb.query.library import Library
-from emdb.query.memory.captions import sentences_of, tells_more
+from emdb.query.memory.captions import sentences_of, tells_more, told_in_captions
 from emdb.query.memory.episodes import memorable_spans
-from emdb.query.memory.narratives import Recollection
+from emdb.query.memory.narratives import Excerpt, Recollection
 from emdb.query.memory.slides import heading, main_screen
 from emdb.query.pages import look_like_pages
 from emdb.query.quotes import quoted
+from emdb.query.tools.look import look
 from emdb.query.tools.read import read_screen, read_speech
 from emdb.schemas.results import Chapter
 from emdb.wording import STOP_WORDS, coverage, latin_share, shortened, without_repeats, words_of
@@ -68,9 +69,8 @@ class Summariser:
 
     def _capable(self, footage: Footage, span: Span, said: list[str]) -> str:
         written = [f"On screen: {' / '.join(one.text.splitlines())}" for one in read_screen(footage, span)]
-        seen = self._narratives(
-            footage, span, 1 if _is_telling([*said, *written]) else config.CHAPTER_EPISODES
-        )
+        episodes = 1 if _is_telling([*said, *written]) else config.CHAPTER_EPISODES
+        seen = self._narratives(self._sources(footage, span, episodes))
         return self._condensed([*(f"Seen: {one}" for one in seen), *written, *said], is_whole=False)
 
     def _small(self, footage: Footage, span: Span, said: list[str], screen: list[str]) -> str:
@@ -102,7 +102,8 @@ class Summariser:
 
     def _best_captions(self, footage: Footage, span: Span) -> list[str]:
         """In their order: those that the embedder finds truest of the span, and that differ."""
-        told = self._narratives(footage, span, config.CHAPTER_EPISODES)
+        sources = self._sources(footage, span, config.CHAPTER_EPISODES)
+        told = self._glimpses(footage, span) if self._is_dear(sources) else self._narratives(sources)
         captions = without_repeats(sentence for narrative in told for sentence in sentences_of(narrative))
         frames, kept = footage.frames_in(*span), list[str]()
         fits = {one: float(np.quantile(self.library.match(footage, one)[frames], 0.9)) for one in captions}
@@ -111,11 +112,23 @@ class Summariser:
                 kept.append(caption)
         return [_sentence(one) for one in captions if one in kept]
 
-    def _narratives(self, footage: Footage, span: Span, most: int) -> list[str]:
+    def _sources(self, footage: Footage, span: Span, most: int) -> list[Excerpt]:
         """Of the episodes that lie mostly in the span, so that `remember` and chapters share them."""
         inside = [one for one in memorable_spans(footage) if one.within(span).length_s > one.length_s / 2]
-        sources = [self.memories.source(footage, one) for one in spread(inside, most) or [span]]
+        return [self.memories.source(footage, one) for one in spread(inside, most) or [span]]
+
+    def _narratives(self, sources: Sequence[Excerpt]) -> list[str]:
         return [memory.narrative for memory in self.memories.memories(sources) if memory.narrative]
+
+    def _is_dear(self, sources: Sequence[Excerpt]) -> bool:
+        stored = self.memories.stored(sources)
+        return sum(len(one.times_s) for one in sources if one not in stored) > config.CHAPTER_FRAMES
+
+    def _glimpses(self, footage: Footage, span: Span) -> list[str]:
+        """Captions of a few frames, since a summary would drop most of what the episodes' memories say."""
+        times_s = [footage.time_of(frame) for frame in look(footage, span, config.CHAPTER_FRAMES)]
+        pictures = self.library.store.reads.pictures(footage.video.content_hash, times_s)
+        return told_in_captions(self.library, [[picture] for picture in pictures])
 
     def _condensed(self, lines: Sequence[str], *, is_whole: bool) -> str:
         """In passes that fit the model, each level from the summaries of the one below."""
