@@ -55,10 +55,16 @@ ROLES = tuple(_CPU)
 DEVICES = ("auto", "cpu", "cuda", "mps")
 LANGUAGE_ROLES = ("narrator", "reasoner", "answerer")
 
-# Vectors are stored, and a later upload under the same name would give others that do not compare.
+# A later upload under the same name would change the answers, and give vectors unlike those stored.
 REVISIONS = {
     _CPU["embedder"]: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    _CPU["appearance"]: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    _CPU["detector"]: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    _CPU["transcriber"]: "e37978b90ca9030d5170a5c07aadb050351a65bb",
     _CPU["text_embedder"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    _CPU["reranker"]: "1427fd652930e4ba29e8149678df786c240d8825",
+    _CPU["reader"]: "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
+    _SMOLVLM: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
 }
 
 # GB on a GPU, from each model's parameter count. The models left out come under WORKING_GB.

@@ -144,7 +144,7 @@ def test_a_download_is_announced_takes_one_format_and_resumes(monkeypatch, tmp_p
     ("name", "asked"),
     [("org/name@v2", ("org/name", "v2")), *((name, (name, commit)) for name, commit in REVISIONS.items())],
 )
-def test_models_whose_vectors_are_stored_are_fetched_at_one_revision(monkeypatch, name, asked):
+def test_a_pinned_model_is_fetched_at_its_revision(monkeypatch, name, asked):
     requests = []
 
     def snapshot(repository, *, revision, **_):
