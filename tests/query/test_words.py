@@ -3,10 +3,12 @@
 import pytest
 
 import emdb
-from emdb.models.roles import Extract
+from emdb.models.roles import Extract, Writing
 from emdb.query.tools.search.rarity import rarities
+from emdb.schemas.footage import Box
 from emdb.wording import coverage
-from tests.fakes import FakeReader
+from tests.fakes import FakeReader, FakeTextReader, colour_of
+from tests.footage import make_video
 from tests.query.conftest import spans, write_subtitles
 
 
@@ -46,6 +48,46 @@ def test_a_reading_that_the_passage_does_not_hold_gives_way_to_the_quote(meeting
     monkeypatch.setattr(FakeReader, "read", lambda *_: [Extract("a million euros", 0.9, 0.9)])
     answer = meeting.ask("meeting", "What was decided about the budget?")
     assert answer.answer == "Said at 1:10: \u201cThe budget that was decided is forty thousand.\u201d"
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("What was decided about the budget?", "Said at"),
+        ("Was the budget or the rent decided?", "The budget."),
+    ],
+)
+def test_a_reading_in_the_words_of_the_question_answers_only_a_choice(
+    meeting, monkeypatch, question, opening
+):
+    monkeypatch.setattr(FakeReader, "read", lambda *_: [Extract("the budget", 0.9, 0.9)])
+    assert meeting.ask("meeting", f"Tell me: {question}").answer.startswith(opening)
+
+
+def with_slides(db, folder, monkeypatch, **lines):
+    """Twelve seconds of each colour, with its lines written on it."""
+
+    def read(_, image, *__):
+        shown = lines[colour_of(image)]
+        return [Writing(text, Box(0, 12 * row, 40, 12 * row + 10)) for row, text in enumerate(shown)]
+
+    monkeypatch.setattr(FakeTextReader, "read", read)
+    db.ingest(make_video(folder / "slides.mp4", [(colour, 12) for colour in lines], fps=1))
+
+
+def test_a_slide_that_is_called_by_its_heading_beats_one_with_more_of_the_words(db, tmp_path, monkeypatch):
+    with_slides(
+        db,
+        tmp_path,
+        monkeypatch,
+        red=["Overview of tides", "Where the water goes, the fastest river in this diagram is Severn"],
+        blue=[
+            "Where the water goes",
+            "Among those which drain eastward the fastest river in this diagram is Humber",
+        ],
+    )
+    answer = db.ask("slides", "Which is the fastest river in the Where the water goes diagram?")
+    assert answer.answer.startswith("Humber.")
 
 
 def test_a_follow_up_stays_with_the_earlier_answer(meeting):

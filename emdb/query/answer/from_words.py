@@ -11,12 +11,13 @@ from emdb.query.findings import Finding, Span
 from emdb.query.footage import spread
 from emdb.query.inquiry import Basis, Draft, Inquiry
 from emdb.query.odds import logit
+from emdb.query.plan import Plan
 from emdb.query.properties import Reach
 from emdb.query.quotes import quoted, with_quote
 from emdb.query.tools.read import spoken
 from emdb.schemas.results import Answer
 from emdb.timecodes import format_span, format_time
-from emdb.wording import content_words, coverage, latin_share, missing_words
+from emdb.wording import content_words, coverage, latin_share, missing_words, words_of
 
 _DATE = re.compile(
     r"\d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|tomorrow|tonight|noon|o'clock|week|month|year"
@@ -127,12 +128,21 @@ def _read(inquiry: Inquiry, passage: Finding) -> _Reading:
     [reading] = inquiry.library.models.reader.read(question, [joint.join(passage.text.splitlines())])
     # What the passage does not hold came from the reader's own knowledge.
     is_grounded = coverage(reading.text, passage.text) >= 0.5 or reading.text.lower() in ("yes", "no")
-    is_repeat = plan.earlier and not missing_words(content_words(_gist(plan.earlier)), reading.text)
-    answer = reading.text if is_grounded and not is_repeat and reading.answerable >= 0.5 else ""
+    answer = (
+        reading.text if is_grounded and _is_news(plan, reading.text) and reading.answerable >= 0.5 else ""
+    )
     said = f"{reading.text or 'no answer'} (answerable {reading.answerable:.2f})"
     inquiry.note("reason", f"{format_span(*passage.span)} reads: {said}")
     certainty = logit(reading.likelihood) if answer else 0.0
     return _Reading(_supported(inquiry, passage, reading.answerable), answer, certainty)
+
+
+def _is_news(plan: Plan, answer: str) -> bool:
+    """Not the earlier answer again, nor the question's own words, unless it offers them as a choice."""
+    if plan.earlier and not missing_words(content_words(_gist(plan.earlier)), answer):
+        return False
+    asked = set(words_of(plan.question.text))
+    return "or" in asked or not asked.issuperset(words_of(answer))
 
 
 def _supported(inquiry: Inquiry, passage: Finding, answerable: float | None) -> Finding:

@@ -21,7 +21,7 @@ from emdb.query.tools.search.pictures import find_pictures, frame_scores, likely
 from emdb.query.tools.search.words import find_words, mentioning_videos
 from emdb.schemas.footage import Floats
 from emdb.timecodes import format_span
-from emdb.wording import differ_in_script
+from emdb.wording import differ_in_script, letters, words_of
 
 _LISTED = 6  # findings on one line of --explain
 
@@ -43,6 +43,7 @@ def passages(inquiry: Inquiry) -> list[Finding]:
             config.SOURCE_LEAN * is_named,
             -config.SCRIPT_LEAN * is_foreign,
             config.FOLLOW_UP_LEAN * is_cited,
+            config.TITLE_LEAN * _is_titled_in(plan.question.text, passage),
         )
         return sum(pulls) + float(near[0])
 
@@ -52,6 +53,13 @@ def passages(inquiry: Inquiry) -> list[Finding]:
         "words",
         [replace(one, score=_across_languages(plan, one), subject=plan.subject) for one in found],
     )
+
+
+def _is_titled_in(question: str, passage: Finding) -> bool:
+    """Whether the question holds a whole line of the screen, as when it calls a slide by its heading."""
+    asked = letters(question)
+    titles = (line for line in passage.text.splitlines() if len(words_of(line)) >= config.TITLE_WORDS)
+    return passage.source == "text" and any(letters(title) in asked for title in titles)
 
 
 def _across_languages(plan: Plan, passage: Finding) -> float:
