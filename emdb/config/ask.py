@@ -144,6 +144,7 @@ COUNT_FRAMES_AT_ONCE = 5  # frames whose median is the count of things seen toge
 
 # Options: how much each source counts; see query/answer/votes.py.
 OPTION_ORDERS = 4  # small models favour some letters, so options are scored in up to this many orders
+AGREED_CHANCE = 0.6  # of one option in the first two, to stop there; lower odds move a close vote
 READER_ORDERS = 2
 VOTE_WEIGHTS = {
     "answerer": 1.0,

@@ -13,8 +13,10 @@ from emdb.schemas.footage import Timeline
 from tests.fakes import FakeDetector
 
 
-@pytest.mark.parametrize(("is_biased", "requests"), [(False, 2), (True, 4)])
-def test_options_are_put_in_more_orders_only_while_those_disagree(is_biased, requests):
+@pytest.mark.parametrize(
+    ("is_biased", "lead", "requests"), [(False, 0.6, 2), (False, 0.2, 4), (True, 0.6, 4)]
+)
+def test_options_are_put_in_more_orders_unless_two_are_sure_of_one(is_biased, lead, requests):
     asked = []
 
     def choose(prompts, labels):
@@ -22,7 +24,7 @@ def test_options_are_put_in_more_orders_only_while_those_disagree(is_biased, req
         picks = [
             [label == "A" if is_biased else f"{label}. cat" in one[-1] for label in labels] for one in prompts
         ]
-        return 0.1 + 0.6 * np.array(picks)
+        return (1 - lead) / 4 + lead * np.array(picks)
 
     scores = option_scores(SimpleNamespace(choose=choose), [], "Which?", ["dog", "cat", "cow", "hen"], 4)
     assert len(asked) == requests

@@ -70,7 +70,7 @@ def option_scores(
     options: Sequence[str],
     order_count: int,
 ) -> Floats:
-    """Each option's mean log-probability over rotations of their order: only two, if those agree."""
+    """Each option's mean log-probability over rotations of their order: only two, if both are sure of one."""
     count = len(options)
 
     def scored(shifts: Sequence[int]) -> list[Floats]:
@@ -81,6 +81,6 @@ def option_scores(
 
     shifts = spread(range(count), order_count) if order_count > 1 else [0]
     rows = scored(shifts[::2] if len(shifts) > 2 else shifts)
-    if len(shifts) > 2 and len({int(row.argmax()) for row in rows}) > 1:
+    if len(shifts) > 2 and np.min(rows, axis=0).max() < config.AGREED_CHANCE:
         rows += scored(shifts[1::2])
     return np.log(np.array(rows) + 1e-4).mean(axis=0)
