@@ -90,6 +90,23 @@ def test_a_slide_that_is_called_by_its_heading_beats_one_with_more_of_the_words(
     assert answer.answer.startswith("Humber.")
 
 
+@pytest.mark.parametrize(("other_river", "quote_count"), [("Severn", 1), ("Humber", 2)])
+def test_a_rival_passage_is_quoted_only_if_its_quote_adds_something(
+    db, tmp_path, monkeypatch, other_river, quote_count
+):
+    def slide(river, filler):
+        return [
+            f"The fastest river is the {river}",
+            " ".join(filler + letter * 4 for letter in "abcdefgh" * 4),
+        ]
+
+    with_slides(db, tmp_path, monkeypatch, red=slide("Severn", "x"), blue=slide(other_river, "y"))
+    monkeypatch.setattr(FakeReader, "read", lambda *_: [Extract("", 0.01, 0.01)])
+    answer = db.ask("slides", "Which is the fastest river?")
+    assert answer.answer.count("The fastest river is the") == quote_count
+    assert len(answer.evidence) == 2
+
+
 def test_a_follow_up_stays_with_the_earlier_answer(meeting):
     first = meeting.ask("meeting", "What are the lodges known for?")
     second = meeting.ask("meeting", "What else do they provide?", after=first)

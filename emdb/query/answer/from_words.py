@@ -59,7 +59,8 @@ def read(inquiry: Inquiry, found: Sequence[Finding]) -> Draft:
     text = _worded(best.answer, cited[0])
     if rival:
         cited.append(with_quote(rival.passage, plan.query, rival.answer, config.PAIR_WORDS[1]))
-        text += f"\n{_worded('', cited[1])}"
+        if coverage(cited[1].quote, cited[0].quote) < 1:  # passages that differ can share the quoted line
+            text += f"\n{_worded('', cited[1])}"
     cited += [with_quote(one.passage, plan.query, best.answer) for one in agreeing]
     basis: Basis = "listed" if _is_several(inquiry) else "read" if best.answer else "quoted"
     return Draft(text, basis, tuple(cited), cited[0].log_odds, best.certainty)
