@@ -304,13 +304,17 @@ def real_server(tmp_path):
     with socket.socket() as spare:
         spare.bind(("127.0.0.1", 0))
         port = spare.getsockname()[1]
-    # Splitting each frame into 13 tiles, the model's default, would take a CPU minutes.
+    # The model's default of 13 large tiles a frame would take a CPU minutes.
+    changes = {
+        "preprocessor_config.json": {"do_image_splitting": False, "max_image_size": {"longest_edge": 256}},
+        "processor_config.json": {"image_seq_len": 16},
+        "config.json": {"use_cache": True},
+    }
     folder = tmp_path / "smolvlm"
     folder.mkdir()
     for file in hub.fetch(PROFILES["cpu"]["narrator"]).iterdir():
-        if file.name in ("preprocessor_config.json", "config.json"):
-            changes = {"do_image_splitting": False} if "pre" in file.name else {"use_cache": True}
-            (folder / file.name).write_text(json.dumps(json.loads(file.read_text()) | changes))
+        if file.name in changes:
+            (folder / file.name).write_text(json.dumps(json.loads(file.read_text()) | changes[file.name]))
         else:
             (folder / file.name).symlink_to(file)
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", str(folder)]
