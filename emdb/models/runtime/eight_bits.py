@@ -16,7 +16,8 @@ from onnx import helper
 from scipy.linalg import hadamard
 
 _BLOCK = 32  # channels that are rotated together
-_WEIGHT_STEPS = 80  # not 127: without VNNI, x86 adds pairs of products in 16 bits, which would overflow
+# Without VNNI, x86 adds pairs of products in 16 bits: 2 x 255 x 64 fits, and more would saturate.
+_WEIGHT_STEPS = 64
 _TABLE_ROWS = 10_000  # a table with more is stored in half precision
 
 

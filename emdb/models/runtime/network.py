@@ -14,7 +14,7 @@ from emdb.models.runtime import hardware, hub
 from emdb.models.runtime.converted import converted
 
 GRAPH_FILE = "graph.onnx"
-_GRAPH_VERSION = 1  # raise it whenever a Part or the export changes, so that models are converted again
+_GRAPH_VERSION = 2  # raise it whenever a Part or the export changes, so that models are converted again
 
 # Arrays in, and arrays out. On a GPU both may be tensors, which `batches.to_rows` fetches.
 Network = Callable[..., Sequence[Any]]
