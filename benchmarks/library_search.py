@@ -28,7 +28,7 @@ from emdb.schemas.footage import FINISHED, VideoRecord
 from emdb.schemas.results import Video
 from emdb.store.reads import CUE_TABLES, vectors_of
 from emdb.store.store import Store
-from emdb.textfiles import read_text
+from emdb.text.files import read_text
 
 HOUR_S = 3600
 KEYFRAMES_AN_HOUR = 2000

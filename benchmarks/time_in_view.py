@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import emdb
 from emdb.query.memory.tracks import detect_further
-from emdb.tracks import build_tracks, seen_in
+from emdb.structure.tracks import build_tracks, seen_in
 
 # Start, end, label, the seconds that such objects are in view added up, and how often one appears.
 CLIPS = {

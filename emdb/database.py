@@ -36,11 +36,11 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from emdb.ingest.request import StageNames
+    from emdb.library.selection import When
     from emdb.models.registry import Models
     from emdb.models.roles import Prompt
     from emdb.query.library import Library
     from emdb.schemas.footage import VideoRecord
-    from emdb.selection import When
     from emdb.store.store import Store
 
 PathLike = str | os.PathLike[str]
@@ -95,7 +95,7 @@ class Database:
         # Vectors of two models do not compare, so a database keeps the text embedder that it was built with.
         recorded = self._store.folder.models().get("text_embedder", "")
         kept = {"text_embedder": recorded} if "/" in recorded and self._store.ledger.records() else {}
-        return Models(replace(self._choices, roles={**kept, **self._choices.roles}), self._store.recall)
+        return Models(replace(self._choices, roles={**kept, **self._choices.roles}), self._store.derived)
 
     @BuiltOnce
     def _library(self) -> Library:
@@ -211,7 +211,7 @@ class Database:
         askable = (one for one in self.videos() if ("frames" if one.has_picture else "speech") in one.stages)
         chosen = list(map(self.video, _flattened(videos)) if videos else askable)
         with ExitStack() as stack:
-            stack.enter_context(self._store.recall.required())
+            stack.enter_context(self._store.derived.required())
             library, workers = self._library, 1
             if ray is not None and chosen:
                 from emdb.models.runtime.remote import models_on_ray
@@ -262,7 +262,7 @@ class Database:
 
     def transcript(self, video: PathLike, format: str = "text") -> str:
         """The speech as `text`, `srt` or `vtt`. A video with none raises an InputError that says why."""
-        from emdb.transcripts import check_speech, format_transcript
+        from emdb.text.transcripts import check_speech, format_transcript
 
         found = self.video(video)
         cues = self._store.reads.speech(found.content_hash)
@@ -272,7 +272,7 @@ class Database:
 
     def tag(self, video: PathLike, *tags: str | Iterable[str], remove: bool = False) -> Video:
         """Add tags to a video, or remove them. Returns the video as it is afterwards."""
-        from emdb.selection import checked_tags, retagged
+        from emdb.library.selection import checked_tags, retagged
 
         changes = [tag for group in tags for tag in checked_tags(group)]
         found = self.video(video)
@@ -312,7 +312,7 @@ class Database:
 
         One video's name gives that video, and anything else a list. A wrong name removes nothing.
         """
-        from emdb.selection import each_once
+        from emdb.library.selection import each_once
 
         found = self._videos_or_folders(_flattened([video, *more]))
         forgotten = each_once(found)
@@ -367,7 +367,7 @@ class Database:
             raise
 
     def _videos_or_folders(self, names: Iterable[PathLike]) -> list[Video | list[Video]]:
-        from emdb.selection import video_or_folder
+        from emdb.library.selection import video_or_folder
 
         known = self.videos()
         return [video_or_folder(known, os.fspath(name), self.video) for name in names]
@@ -389,7 +389,7 @@ class Database:
         until: When | None = None,
     ) -> frozenset[str] | None:
         """The content hashes of the videos that pass every filter; None if there is no filter."""
-        from emdb.selection import checked_tags, filtered
+        from emdb.library.selection import checked_tags, filtered
 
         tags = [] if tag is None else checked_tags(tag)
         if video is None and not tags and (folder, since, until) == (None, None, None):

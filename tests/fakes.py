@@ -15,7 +15,7 @@ from emdb.models.registry import Models
 from emdb.models.roles import Extract, Transcript, Writing
 from emdb.schemas.footage import Box, Cue, Picture
 from emdb.schemas.results import Detection
-from emdb.wording import content_words
+from emdb.text.words import content_words
 
 COLOURS = ("red", "green", "blue", "yellow", "orange", "purple", "cyan", "magenta", "black", "gray", "white")
 _RGB = np.array([ImageColor.getrgb(colour) for colour in COLOURS])

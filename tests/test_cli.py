@@ -278,7 +278,7 @@ def test_tags_and_chapters_are_shown(cli, ingested):
     assert json.loads(cli("tag", "colours", "TRIP", "--remove", "--json").out)["tags"] == ["2024"]
     assert "is not a tag" in cli("tag", "colours", " ", code=1).err
     outline = Outline("colours", 18, "Colours.", (Chapter(0, 18, "Three\ncolours", "They pass."),), "model")
-    ingested._store.recall.save_outline(ingested.video("colours").content_hash, "key", outline)
+    ingested._store.derived.save_outline(ingested.video("colours").content_hash, "key", outline)
     shown = cli("show", "colours").out
     assert "tags      2024\n" in shown and "chapters\n  0:00-0:18  Three colours\n" in shown
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from emdb import Answer, Evidence, Progress, Stats, Step
-from emdb.render.answers import AnswerPrinter
-from emdb.render.progress import Meter
-from emdb.render.tables import print_query, print_table
-from emdb.serialise import inert
+from emdb.cli.render.answers import AnswerPrinter
+from emdb.cli.render.progress import Meter
+from emdb.cli.render.tables import print_query, print_table
+from emdb.text.serialise import inert
 
 AWKWARD = "[bold]:dog: [/x] {0} 100% 犬\x1b]0;title\x07"
 SPELLED_OUT = r"[bold]:dog: [/x] {0} 100% 犬\x1b]0;title\x07"
@@ -93,7 +93,7 @@ def test_csv_text_is_never_a_formula_and_numbers_stay_numbers(capsys):
     ],
 )
 def test_a_result_is_printed_while_its_batches_come(capsys, monkeypatch, format, whole, empty):
-    monkeypatch.setattr("emdb.render.tables._MEASURED_ROWS", 2)
+    monkeypatch.setattr("emdb.cli.render.tables._MEASURED_ROWS", 2)
     early = []
 
     def batches():
@@ -126,7 +126,7 @@ def test_a_choice_without_evidence_is_called_a_guess(capsys):
 
 def test_time_left_ignores_the_part_done_before_a_resume(capsys, monkeypatch):
     monkeypatch.setattr(
-        "emdb.render.progress.time", type("Clock", (), {"monotonic": iter([0, 1, 20]).__next__})
+        "emdb.cli.render.progress.time", type("Clock", (), {"monotonic": iter([0, 1, 20]).__next__})
     )
     with Meter() as meter:
         for done_s in (300, 305, 400):

@@ -15,18 +15,18 @@ QUESTION = "When is it green?"
 
 # Every asker is held at its first save until all have built the same memory.
 ASKER = f"""
-import sys, emdb, emdb.models.registry, emdb.store.recall, tests.fakes
+import sys, emdb, emdb.models.registry, emdb.store.derived_cache, tests.fakes
 emdb.models.registry.Models = tests.fakes.FakeModels
-Recall = emdb.store.recall.Recall
-save = Recall.save_memories
+DerivedCache = emdb.store.derived_cache.DerivedCache
+save = DerivedCache.save_memories
 
 def save_together(*args):
-    Recall.save_memories = save
+    DerivedCache.save_memories = save
     print("built", flush=True)
     sys.stdin.read()
     save(*args)
 
-Recall.save_memories = save_together
+DerivedCache.save_memories = save_together
 print(emdb.open(sys.argv[1]).ask("colours", {QUESTION!r}).answer)
 """
 

@@ -12,8 +12,8 @@ from typing import NoReturn
 import typer
 
 from emdb.cli import asking, contents, library, memories, options, servers
+from emdb.cli.render.text import LogHandler, complain
 from emdb.errors import EmdbError
-from emdb.render.text import LogHandler, complain
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "ingest": contents.ingest,

@@ -25,14 +25,14 @@ from emdb.cli.options import (
     check_reading,
     check_window,
 )
+from emdb.cli.render.answers import AnswerPrinter, print_moments
+from emdb.cli.render.progress import Meter
+from emdb.cli.render.text import complain, note, print_json, say
 from emdb.config.limits import MAX_LIST_BYTES, MAX_RESULTS
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError
-from emdb.render.answers import AnswerPrinter, print_moments
-from emdb.render.progress import Meter
-from emdb.render.text import complain, note, print_json, say
 from emdb.schemas.results import Answer
-from emdb.timecodes import parse_time
+from emdb.text.timecodes import parse_time
 
 Explain = Annotated[bool, typer.Option("--explain", help="Print each step on the way to the answer.")]
 Effort = Annotated[
@@ -173,8 +173,8 @@ def evaluate(
 
     Ingests what is missing, and resumes after an interruption.
     """
+    from emdb.cli.render.report import print_report
     from emdb.evaluate import evaluate
-    from emdb.render.report import print_report
 
     reading = check_reading(only=only, skip=skip)
     with Meter() as meter:
@@ -214,7 +214,7 @@ def _answer(
 
 def _for_each_line(file: Path, handle: Callable[[str], None], kind: str, as_json: bool) -> None:
     """A bad line gets an error in its place, so that the output still lines up with the file."""
-    from emdb.textfiles import read_text
+    from emdb.text.files import read_text
 
     # Not splitlines, which also breaks at separators that editors show within a line.
     lines = [line.strip() for line in read_text(file.expanduser(), MAX_LIST_BYTES).split("\n")]

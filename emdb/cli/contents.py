@@ -8,10 +8,10 @@ from typing import Annotated, cast
 import typer
 
 from emdb.cli.options import AudioTrack, Json, Language, Only, Ray, Skip, check_reading, refuse_empty
+from emdb.cli.render import results
+from emdb.cli.render.progress import Meter
+from emdb.cli.render.text import note, print_json
 from emdb.database import Database
-from emdb.render import results
-from emdb.render.progress import Meter
-from emdb.render.text import note, print_json
 from emdb.schemas.results import Ingested, Video
 
 _NAMED_VIDEOS = 5  # in the question before a folder is forgotten
@@ -93,7 +93,7 @@ def forget(
 
 def _confirmed_ids(db: Database, names: list[str]) -> list[str]:
     """Ids, so that a video that arrives in the folder while the question waits is not forgotten."""
-    from emdb.selection import each_once
+    from emdb.library.selection import each_once
 
     found = db._videos_or_folders(names)
     ids = [video.video_id for video in each_once(found)]

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from emdb.cli.options import FROM, TO, Json, Video, check_window
+from emdb.cli.render import results, tables
+from emdb.cli.render.text import print_json, say
 from emdb.database import Database
-from emdb.render import results, tables
-from emdb.render.text import print_json, say
 
 
 def sql(

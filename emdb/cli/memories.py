@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from emdb.cli.options import VIDEO_HELP, Json, Ray, Video
+from emdb.cli.render.progress import Meter
+from emdb.cli.render.results import print_outline, print_remembered
+from emdb.cli.render.text import print_json
 from emdb.database import Database
-from emdb.render.progress import Meter
-from emdb.render.results import print_outline, print_remembered
-from emdb.render.text import print_json
 
 
 def remember(

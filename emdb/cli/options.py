@@ -12,7 +12,7 @@ import typer
 from emdb.config.presets import PRESETS, preset_named
 from emdb.database import Database
 from emdb.errors import InputError
-from emdb.timecodes import parse_time
+from emdb.text.timecodes import parse_time
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def _time(text: str) -> float:
 
 
 def _date(text: str) -> str:
-    from emdb.selection import period
+    from emdb.library.selection import period
 
     with as_usage_error():
         period(text)

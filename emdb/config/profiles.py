@@ -160,7 +160,7 @@ def _read_settings(path: Path) -> Choices:
         return Choices()
     import tomllib
 
-    from emdb.textfiles import read_text
+    from emdb.text.files import read_text
 
     text = read_text(path, MAX_SETTINGS_BYTES)
     try:

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from emdb.errors import InputError
 from emdb.evaluate.items import Item, Labels, Prompt, Span
 from emdb.evaluate.rows import Row, json_rows, parquet_rows
-from emdb.timecodes import parse_time
+from emdb.text.timecodes import parse_time
 
 _OPTION_LINE = re.compile(r"^[^\S\n]*\(([A-Z])\)", re.MULTILINE)
 _IMAGE_TASKS = {

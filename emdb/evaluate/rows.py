@@ -11,7 +11,7 @@ from typing import Any
 
 from emdb.config.limits import MAX_LIST_BYTES
 from emdb.errors import InputError
-from emdb.textfiles import read_text
+from emdb.text.files import read_text
 
 _NOT_SPACE = re.compile(r"\S")
 

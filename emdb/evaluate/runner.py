@@ -16,7 +16,7 @@ from emdb.evaluate.journal import Journal
 from emdb.evaluate.scoring import Report, mark, summarise
 from emdb.media.finding.discover import find_videos
 from emdb.schemas.results import Progress, Video
-from emdb.textfiles import real_path
+from emdb.text.files import real_path
 
 
 def evaluate(

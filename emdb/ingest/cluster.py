@@ -13,7 +13,7 @@ from emdb.errors import ModelError
 from emdb.ingest.reader import Chunk, End, Job, Report, read_video
 from emdb.models.runtime.ray_cluster import connected, first_line, worker_class
 from emdb.schemas.results import Progress
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models

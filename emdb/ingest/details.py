@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emdb.errors import MediaError
-from emdb.language import language_of
 from emdb.media.finding.original import original_file
 from emdb.media.header import read_header
 from emdb.schemas.footage import VideoRecord
-from emdb.tracks import build_tracks, seen_in
+from emdb.structure.tracks import build_tracks, seen_in
+from emdb.text.languages import language_of
 
 if TYPE_CHECKING:
     from emdb.store.store import Store
@@ -23,13 +23,13 @@ def describe(store: Store, record: VideoRecord, source: Path | None) -> VideoRec
     content_hash, duration_s = record.video.content_hash, record.video.duration_s
     seen = seen_in(store.reads.video_sightings(content_hash))
     tracks = build_tracks(store.reads.timeline(content_hash), seen, duration_s) if seen else []
-    store.recall.save_tracks(content_hash, tracks)
+    store.derived.save_tracks(content_hash, tracks)
     video = replace(record.video, language=language_of(cue.text for cue in store.reads.speech(content_hash)))
     if source:
         with suppress(MediaError):  # it has gone since it was read; the next ingest tries again
             header = read_header(source, duration_s)
             if header.chapter_marks:
-                store.recall.save_chapter_marks(content_hash, header.chapter_marks)
+                store.derived.save_chapter_marks(content_hash, header.chapter_marks)
             return replace(record, video=replace(video, recorded_at=header.recorded_at), described=True)
     return replace(record, video=video)
 
@@ -48,5 +48,5 @@ def fill_in_details(store: Store, content_hash: str) -> None:
         video = replace(now.video, recorded_at=found.video.recorded_at, language=found.video.language)
         return now if now.described else replace(now, video=video, described=found.described)
 
-    with store.recall.if_possible():
+    with store.derived.if_possible():
         store.ledger.amend(content_hash, with_details)

@@ -11,7 +11,7 @@ from emdb.ingest.inventory import is_intact
 from emdb.ingest.writer import restart
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.tables import EMBEDDED_STAGES
-from emdb.textfiles import real_path
+from emdb.text.files import real_path
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models

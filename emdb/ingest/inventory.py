@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from emdb.errors import MediaError
 from emdb.ingest.unsettled import is_unfinished_copy
+from emdb.library.naming import new_id
 from emdb.media.finding.discover import content_hash
 from emdb.media.probe import probe
-from emdb.naming import new_id
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.results import Ingested, Video
-from emdb.textfiles import printable_name, real_path
+from emdb.text.files import printable_name, real_path
 
 if TYPE_CHECKING:
     from emdb.store.store import Store

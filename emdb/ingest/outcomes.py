@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emdb.schemas.results import Ingested
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
     from emdb.ingest.inventory import Arrival

@@ -12,13 +12,13 @@ from emdb.errors import InputError, MediaError, ModelError
 from emdb.ingest.reader import STAGE_ROLES, Job, screenfuls
 from emdb.ingest.stages.speech import Listening, usable_subtitles
 from emdb.ingest.writer import note_subtitles
-from emdb.language import language_of
 from emdb.media.audio import track_choices
 from emdb.media.finding.neighbours import Neighbours
 from emdb.media.words.subtitles import read_subtitles
 from emdb.schemas.footage import FINISHED, PREVIEWED, Cue, SpeechSource, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
-from emdb.textfiles import real_path
+from emdb.text.files import real_path
+from emdb.text.languages import language_of
 
 if TYPE_CHECKING:
     from emdb.ingest.inventory import Arrival

@@ -27,7 +27,7 @@ from emdb.media.pictures.frames import FrameReader
 from emdb.schemas.footage import PREVIEWED, Cue
 from emdb.schemas.results import Progress, Video
 from emdb.schemas.tables import SCHEMAS, STAGE_TABLES
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models

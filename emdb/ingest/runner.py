@@ -22,7 +22,7 @@ from emdb.ingest.unsettled import HashedFile
 from emdb.ingest.writer import Writer, forget_replaced
 from emdb.media.finding.discover import find_videos
 from emdb.schemas.results import Ingested, Progress
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
     from emdb.ingest.request import Request

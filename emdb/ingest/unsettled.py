@@ -16,7 +16,7 @@ from emdb.media.probe import is_cut_off
 from emdb.schemas.footage import VideoRecord
 from emdb.store.lance import col
 from emdb.store.tables import of_video
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
     from emdb.store.store import Store

@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emdb.episodes import build_tree, usual_change
 from emdb.ingest.details import describe
 from emdb.ingest.inventory import Arrival
 from emdb.ingest.reader import Chunk, Job
 from emdb.ingest.stages.speech import subtitles_warning
 from emdb.schemas.footage import FINISHED, GAP_WARNING, PREVIEWED, SpeechSource, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
-from emdb.textfiles import printable_name
+from emdb.structure.episodes import build_tree, usual_change
+from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
     from emdb.ingest.planner import Work
@@ -105,7 +105,7 @@ class Writer:
                 record = replace(record, spatial_scale=spatial_scale, flow_scale=flow_scale)
             if len(timeline.times_s):
                 self._store.ledger.put_episodes(self._hash, build_tree(timeline))
-        with self._store.recall.required():
+        with self._store.derived.required():
             record = describe(self._store, record, Path(job.video.path))
         finished = dict.fromkeys(job.marks_s, FINISHED)
         self._store.ledger.put_record(replace(record, marks_s={**record.marks_s, **finished}))

@@ -20,8 +20,8 @@ from emdb.media.pictures.display import Display, Painter
 from emdb.media.pictures.images import fit
 from emdb.media.source import ROUNDING_S, Source, held, open_source, read_opening
 from emdb.schemas.footage import Floats
-from emdb.textfiles import printable_name
-from emdb.timecodes import format_time
+from emdb.text.files import printable_name
+from emdb.text.timecodes import format_time
 
 _TICKS_HZ = 90_000  # divides into every usual frame rate
 _BT709_MATRIX = 1

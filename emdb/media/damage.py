@@ -8,7 +8,7 @@ from av.container import InputContainer
 from emdb.config.media import MAX_SHORTFALL_S, SEAM_S
 from emdb.media.clock import Clock
 from emdb.media.container import is_format
-from emdb.timecodes import format_time
+from emdb.text.timecodes import format_time
 
 _AVI_UNKNOWN_FRAMES = 2**30  # what an AVI written to a pipe states
 _MATROSKA_FRAMING_BYTES = 256  # more than the headers between two blocks take

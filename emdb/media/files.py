@@ -7,7 +7,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from emdb.errors import MediaError
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 
 def refusal(path: Path, cause: str) -> MediaError:

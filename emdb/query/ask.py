@@ -30,7 +30,7 @@ from emdb.query.properties import Sense
 from emdb.query.question import Question
 from emdb.query.tools.search.pictures import likely_videos
 from emdb.schemas.results import Answer, Evidence, Stats, Step
-from emdb.timecodes import format_span, format_time
+from emdb.text.timecodes import format_span, format_time
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def ask(
     result = Answer(
         question.text, verdict.text, choice, verdict.confidence, verdict.found, evidence, stats, tuple(steps)
     )
-    library.store.recall.save_answer(result)
+    library.store.derived.save_answer(result)
     return result
 
 

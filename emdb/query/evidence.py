@@ -14,7 +14,7 @@ from emdb.query.memory.relationships import count_evolution, location_evolution
 from emdb.query.tools.look import look
 from emdb.query.tools.recall import source_of
 from emdb.schemas.results import Evidence
-from emdb.wording import singular, without_repeats
+from emdb.text.words import singular, without_repeats
 
 
 def cite(inquiry: Inquiry, found: Sequence[Finding]) -> tuple[Evidence, ...]:

@@ -11,10 +11,10 @@ from typing import TypeVar
 import numpy as np
 
 from emdb.config.memory import SOUND_STEP_S
-from emdb.episodes import change_scores
 from emdb.query.findings import Span
 from emdb.schemas.footage import GAP_WARNING, Floats, Passage, Timeline
 from emdb.schemas.results import Episode, Video
+from emdb.structure.episodes import change_scores
 
 Item = TypeVar("Item")
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from emdb.config.ask import NO_PICTURE_MATCH, VIDEOS_CACHED
-from emdb.episodes import build_tree
 from emdb.errors import InputError
 from emdb.query.footage import Footage, blank_timeline
 from emdb.schemas.footage import Floats, Picture
 from emdb.schemas.results import Video
+from emdb.structure.episodes import build_tree
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models

@@ -11,7 +11,7 @@ from emdb.query import prompts
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.query.library import Library
-from emdb.wording import words_of
+from emdb.text.words import words_of
 
 
 def is_page(library: Library, one: Finding) -> bool:

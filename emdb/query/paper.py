@@ -25,7 +25,7 @@ from emdb.query.odds import logit, softmax
 from emdb.query.question import LETTERS, Question
 from emdb.query.tools.search.pictures import Cues, frame_scores, likely_videos
 from emdb.schemas.results import Evidence
-from emdb.timecodes import format_span, format_time
+from emdb.text.timecodes import format_span, format_time
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ from emdb.query.findings import Span
 from emdb.query.properties import Anchor, Contest, Form, Reach, Sense
 from emdb.query.question import Question
 from emdb.schemas.results import Answer
-from emdb.timecodes import format_time
-from emdb.wording import shortened
+from emdb.text.timecodes import format_time
+from emdb.text.words import shortened
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from emdb.config.ask import NOTE_CHARS
 from emdb.models.roles import Label, Prompt
 from emdb.query.question import LETTERS, Question
 from emdb.schemas.footage import Picture
-from emdb.timecodes import format_span, format_time
-from emdb.wording import shortened
+from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import shortened
 
 MEMORY_VERSION = 2  # part of a memory's key: raise it when `narrative` or the relationships change
 OUTLINE_VERSION = 1  # likewise for chapters and summaries

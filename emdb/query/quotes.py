@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from emdb.config.ask import QUOTE_WORDS
 from emdb.query.findings import Finding, Span
-from emdb.wording import coverage, length_in_words, shortened
+from emdb.text.words import coverage, length_in_words, shortened
 
 _CHARS_A_WORD = 9  # generous, so that only a line with no breaks is cut
 

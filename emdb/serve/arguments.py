@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from emdb.timecodes import read_seconds
+from emdb.text.timecodes import read_seconds
 
 Seconds = Annotated[
     float,

@@ -17,8 +17,8 @@ from emdb.config.serve import MCP_FRAMES, MCP_MOMENTS, MCP_RESULT_CHARS, MCP_ROW
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError
 from emdb.schemas.results import Step
-from emdb.serialise import plain, rows_of
 from emdb.serve.arguments import Seconds
+from emdb.text.serialise import plain, rows_of
 
 _INSTRUCTIONS = """\
 emdb holds the user's videos. Start from outline and search, then read and look: those are quick.

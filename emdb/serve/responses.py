@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.responses import JSONResponse
 
-from emdb.serialise import plain
+from emdb.text.serialise import plain
 
 
 class JsonResponse(JSONResponse):

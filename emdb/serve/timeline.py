@@ -6,7 +6,7 @@ from typing import Any
 from emdb.config.serve import TIMELINE_POINTS
 from emdb.database import Database
 from emdb.schemas.results import Video
-from emdb.serialise import rows_of
+from emdb.text.serialise import rows_of
 
 
 def read_timeline(db: Database, video: Video) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from emdb.config.serve import UPLOADS_FOLDER
 from emdb.errors import StoreError
-from emdb.naming import find_record
+from emdb.library.naming import find_record
 from emdb.schemas.footage import FINISHED, GAP_WARNING, NOTE_KEY_PREFIX, VideoRecord
 from emdb.schemas.results import Episode
 from emdb.schemas.tables import DERIVED_TABLES, EMBEDDED_STAGES, SCHEMAS, STAGE_TABLES

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from emdb.store.derived_cache import DerivedCache
 from emdb.store.disk.folder import Folder
 from emdb.store.ledger import Ledger
 from emdb.store.reads import VideoReads
-from emdb.store.recall import Recall
 from emdb.store.search import LibrarySearch
 from emdb.store.tables import Tables
 
@@ -16,5 +16,5 @@ class Store:
         self.tables = Tables(self.folder.path)
         self.ledger = Ledger(self.folder, self.tables)
         self.reads = VideoReads(self.ledger)
-        self.recall = Recall(self.ledger, self.reads)
+        self.derived = DerivedCache(self.ledger, self.reads)
         self.search = LibrarySearch(self.ledger, self.reads)

@@ -20,9 +20,9 @@ from emdb.config import store as config
 from emdb.schemas.tables import SCHEMAS
 from emdb.store.disk.faults import DISK_FAULTS, damage, explained
 from emdb.store.disk.files import flushing
-from emdb.store.disk.spare import Spares
+from emdb.store.disk.metadata_backup import Spares
 from emdb.store.lance import FTS, Bitmap, Expr, MatchQuery, col, connect
-from emdb.textfiles import storable
+from emdb.text.files import storable
 
 TEXT_COLUMNS = {"speech": "text", "screen_text": "text", "memories": "narrative"}  # searchable by word
 _FOR_EVER = timedelta(days=10_000)

@@ -34,7 +34,7 @@ def details(db):
         recorded,
         film.language,
         store.reads.chapter_marks(film.content_hash),
-        store.recall.tracks(film.content_hash),
+        store.derived.tracks(film.content_hash),
     )
 
 
@@ -49,8 +49,8 @@ def test_missing_details_are_filled_in_once_and_without_a_model(db, film, fake_m
 
     store, bare = db._store, replace(film, recorded_at=None, language=None, tags=("kept",))
     store.ledger.amend(film.content_hash, lambda record: replace(record, video=bare, described=False))
-    store.recall.save_tracks(film.content_hash, [])
-    store.recall.save_chapter_marks(film.content_hash, [])
+    store.derived.save_tracks(film.content_hash, [])
+    store.derived.save_chapter_marks(film.content_hash, [])
     fake_models.calls.clear()
     fill_in()
     assert (details(db), db.video("film").tags) == (DETAILS, ("kept",))
@@ -61,4 +61,4 @@ def test_missing_details_are_filled_in_once_and_without_a_model(db, film, fake_m
 
 def test_tracks_need_no_frames_stage(db, video):
     [done] = db.ingest(video, only="objects")
-    assert db._store.recall.tracks(done.video.content_hash) == [Track(0, "square", 0, 18)]
+    assert db._store.derived.tracks(done.video.content_hash) == [Track(0, "square", 0, 18)]

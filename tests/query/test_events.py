@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from emdb.config import episodes as config
-from emdb.episodes import build_tree, change_scores
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
 from emdb.query.memory.episodes import memorable_spans
 from emdb.query.memory.events import event_expansion, event_segmentation
 from emdb.schemas.footage import Timeline
 from emdb.schemas.results import Video
+from emdb.structure.episodes import build_tree, change_scores
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

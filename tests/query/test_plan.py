@@ -6,7 +6,7 @@ from emdb.query.plan import make_plan
 from emdb.query.properties import Form, Reach, Sense
 from emdb.query.question import Question
 from emdb.schemas.results import Answer, Evidence
-from emdb.wording import number_of
+from emdb.text.words import number_of
 
 THINGS = ["A boat", "A tent"]
 EARLIER = Answer("What do the lodges offer?", "Meals.", None, 0.9, True, (Evidence("v", 100, 110, ""),), None)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from emdb.errors import InputError
 from emdb.query.english.times import named_time
-from emdb.timecodes import format_time, parse_time
+from emdb.text.timecodes import format_time, parse_time
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 

@@ -6,7 +6,7 @@ import emdb
 from emdb.models.roles import Extract, Writing
 from emdb.query.tools.search.rarity import rarities
 from emdb.schemas.footage import Box
-from emdb.wording import coverage
+from emdb.text.words import coverage
 from tests.fakes import FakeReader, FakeTextReader, colour_of
 from tests.footage import make_video
 from tests.query.conftest import spans, write_subtitles

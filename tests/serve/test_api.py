@@ -10,9 +10,9 @@ from PIL import Image
 
 from emdb.config import limits
 from emdb.config.serve import WEB_SQL_ROWS
-from emdb.serialise import plain
 from emdb.store.ledger import Ledger
 from emdb.store.store import Store
+from emdb.text.serialise import plain
 from tests.fakes import colour_of
 from tests.store.rows import add_video
 

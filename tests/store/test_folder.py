@@ -78,8 +78,8 @@ def test_a_file_system_without_hard_links_is_named(empty, monkeypatch):
 
 def test_a_read_only_database_is_read_and_keeps_no_memory(store, monkeypatch, caplog):
     monkeypatch.setattr(FileLock, "acquire", raising(OSError(errno.EROFS, "Read-only file system")))
-    store.recall.save_memories([memory_of("ant")])
-    store.recall.save_memories([memory_of("bee")])
+    store.derived.save_memories([memory_of("ant")])
+    store.derived.save_memories([memory_of("bee")])
     assert caplog.text.count("read-only") == 1
     assert len(store.search.match_passages("dog", 9)) == 4
     with pytest.raises(StoreError, match="read-only"):

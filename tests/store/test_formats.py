@@ -31,7 +31,7 @@ def test_a_database_of_each_format_opens_whole(version, fake_models, video, tmp_
     assert all(check.ok for check in check_store(store))
     assert colour_of(decode_jpeg(db.frames("film", 8, 8)[0].jpeg)) == "yellow"
     pictures = store.reads.pictures(db.video("film").content_hash, [0])
-    assert store.recall.load_features("sample", pictures) == {pictures[0]: b"features"}
+    assert store.derived.load_features("sample", pictures) == {pictures[0]: b"features"}
     assert db.search("kettle")[0].text == "The kettle is boiling."
     assert "yellow" in db.ask("film", "When is it yellow?").answer
 

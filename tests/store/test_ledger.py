@@ -22,7 +22,7 @@ def test_reading_a_missing_database_finds_nothing_and_creates_nothing(empty):
     empty.ledger.check_model("embedder", "any")
     assert empty.ledger.records() == empty.reads.episodes(ANT) == empty.reads.passages(ANT) == []
     assert empty.reads.stills(ANT, 0, None, 4) == empty.search.match_passages("dog", 4) == []
-    assert empty.recall.memories(["key"]) == {} and not len(empty.reads.timeline(ANT).vectors)
+    assert empty.derived.memories(["key"]) == {} and not len(empty.reads.timeline(ANT).vectors)
     assert not empty.folder.path.exists()
 
 
@@ -101,23 +101,23 @@ def test_what_asking_saves_is_saved_once(store):
     memory = memory_of("ant", narrative="it's \x1b[31m 100% 犬\n")
     sightings = [Sighting(2.0, "detector", (), ()), Sighting(2.0, "detector", ("dog",), (Detection(**DOG),))]
     for writer in (store, Store(store.folder.path)):
-        writer.recall.save_memories([memory, memory])
-        writer.recall.save_sightings(ANT, sightings * 2)
-        writer.recall.save_features("eye", {picture: b"features"})
-    assert store.recall.memories([memory.key, "other"]) == {memory.key: memory}
+        writer.derived.save_memories([memory, memory])
+        writer.derived.save_sightings(ANT, sightings * 2)
+        writer.derived.save_features("eye", {picture: b"features"})
+    assert store.derived.memories([memory.key, "other"]) == {memory.key: memory}
     assert store.reads.sightings(ANT, [2]) == sightings
-    assert store.recall.load_features("eye", store.reads.pictures(ANT, [0, 2])) == {picture: b"features"}
-    assert store.recall.load_features("another eye", [picture]) == {}
+    assert store.derived.load_features("eye", store.reads.pictures(ANT, [0, 2])) == {picture: b"features"}
+    assert store.derived.load_features("another eye", [picture]) == {}
     assert [store.tables.count(name) for name in ("memories", "sightings", "features")] == [1, 6, 1]
 
 
 def test_writes_for_a_forgotten_video_leave_nothing(store):
     [picture] = store.reads.pictures(ANT, [2])
     Store(store.folder.path).ledger.forget(ANT)
-    store.recall.save_memories([memory_of("ant")])
-    store.recall.save_sightings(ANT, [Sighting(2.0, "detector", (), ())])
-    store.recall.save_features("eye", {picture: b"features"})
-    store.recall.save_answer(Answer("q", "a", None, 1.0, True, (Evidence("ant", 0, 1, "n"),), None))
+    store.derived.save_memories([memory_of("ant")])
+    store.derived.save_sightings(ANT, [Sighting(2.0, "detector", (), ())])
+    store.derived.save_features("eye", {picture: b"features"})
+    store.derived.save_answer(Answer("q", "a", None, 1.0, True, (Evidence("ant", 0, 1, "n"),), None))
     store.ledger.put_episodes(ANT, [Episode(0, None, 0, 0.0, 5.0)])
     assert stored_rows(store, ANT) == 0
 
@@ -134,14 +134,14 @@ def test_a_video_forgotten_during_its_ingest_stays_forgotten(empty, caplog):
 
 
 def test_a_new_ingest_sees_nothing_that_a_broken_forget_left(store):
-    store.recall.save_memories([memory_of("ant")])
+    store.derived.save_memories([memory_of("ant")])
     store.reads.timeline(ANT)
     with store.folder.writing():
         store.tables.delete("videos", of_video(ANT))
-    assert store.recall.memories([memory_of("ant").key]) == {}
+    assert store.derived.memories([memory_of("ant").key]) == {}
     add_video(store, "ant", chunks=1)
     assert store.reads.timeline(ANT).times_s.tolist() == [0, 2, 4, 6, 8]
-    assert store.recall.memories([memory_of("ant").key]) == {}
+    assert store.derived.memories([memory_of("ant").key]) == {}
 
 
 def test_a_database_keeps_to_one_embedder_once_it_holds_work(empty):

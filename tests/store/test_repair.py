@@ -193,7 +193,7 @@ def test_rows_are_on_the_disk_before_the_record_that_counts_them(store, monkeypa
 @pytest.mark.parametrize("table", ["videos", "speech"])
 def test_a_missing_table_is_reported_and_nothing_is_erased(store, table):
     path = store.folder.path
-    store.recall.save_memories([memory_of("ant")])
+    store.derived.save_memories([memory_of("ant")])
     shutil.rmtree(path / f"{table}.lance")
     before = {one: one.read_bytes() for one in files(path)}
     assert f"{table}.lance is missing" in problems(path)[0]
@@ -204,7 +204,7 @@ def test_a_missing_table_is_reported_and_nothing_is_erased(store, table):
 
     repaired(path)
     assert marks(path) == ({} if table == "videos" else {("ant", "speech"): 0, ("bee", "speech"): 0})
-    assert Store(path).recall.video_memories(ANT) == [memory_of("ant")]
+    assert Store(path).derived.video_memories(ANT) == [memory_of("ant")]
 
 
 def test_a_forgotten_video_does_not_come_back_from_a_spare(store):

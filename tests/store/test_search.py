@@ -87,7 +87,7 @@ def test_text_without_a_vector_is_found_by_its_words_only(empty):
 
 
 def test_words_match_committed_speech_screen_text_and_memories(store):
-    store.recall.save_memories([memory_of("ant", narrative="A dog finds the exit. 犬が走る")])
+    store.derived.save_memories([memory_of("ant", narrative="A dog finds the exit. 犬が走る")])
     add_video(store, "cat", chunks=1, finish=False)
     for chunk_s in (10, 20, 30):
         leave_uncommitted(store, "cat", chunk_s)
@@ -134,9 +134,9 @@ def test_a_harmed_index_is_rebuilt_by_the_doctor_or_by_a_search(large, harm):
 
 
 def test_forget_and_compact_erase_a_video_from_the_disk(large):
-    large.recall.save_memories([memory_of("ant", narrative="zyzzyva"), memory_of("bee")])
+    large.derived.save_memories([memory_of("ant", narrative="zyzzyva"), memory_of("bee")])
     [picture] = large.reads.pictures(ANT, [4])
-    large.recall.save_features("eye", {picture: picture.jpeg[::-1]})
+    large.derived.save_features("eye", {picture: picture.jpeg[::-1]})
     compact(large)  # so that the two videos share files, and the words are in the full-text index
     (large.folder.path / "speech.lance/data/.tmpCutOff").write_bytes(b"ant says dogs bark")
     vector = vector_of("ant", 4).astype(np.float16).tobytes()
@@ -163,9 +163,9 @@ def test_forget_and_compact_erase_a_video_from_the_disk(large):
 @pytest.mark.parametrize(("exact_rows", "is_apart"), [(99, False), (3, True)])
 def test_faiss_is_imported_only_for_a_large_library_and_never_on_macos(store, exact_rows, is_apart):
     code = f"""
-import sys, numpy, emdb.config.store, emdb.store.index.apart
+import sys, numpy, emdb.config.store, emdb.store.index.faiss_process
 from emdb.store.store import Store
-emdb.config.store.EXACT_ROWS, emdb.store.index.apart.IS_APART = {exact_rows}, {is_apart}
+emdb.config.store.EXACT_ROWS, emdb.store.index.faiss_process.IS_APART = {exact_rows}, {is_apart}
 search = Store(sys.argv[1]).search
 search.refresh_index()
 print(search.nearest_keyframes(numpy.array({vector_of("bee", 6).tolist()}), 1)[0][1], "faiss" in sys.modules)

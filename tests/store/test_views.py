@@ -73,13 +73,13 @@ def test_a_frame_that_was_read_twice_gives_its_detections_once(empty):
         Sighting(0.0, "detector", (), (shifted,)),
         Sighting(0.0, "detector", ("dog",), (Detection(**DOG),)),
     ]
-    empty.recall.save_sightings(hash_of("ant"), asked)
+    empty.derived.save_sightings(hash_of("ant"), asked)
     empty.ledger.commit(record_of("ant", objects=10.0), chunk_of("ant", 0, ["objects"]))
     assert rows(empty, "FROM detections") == [("ant", 0, "dog", 0.75, 0, 0.25, 0.5, 1, "detector")]
 
 
 def test_memories_carry_the_words_of_their_span(store):
-    store.recall.save_memories([memory_of("ant", 0.0), memory_of("bee", 7.0)])
+    store.derived.save_memories([memory_of("ant", 0.0), memory_of("bee", 7.0)])
     assert rows(store, "SELECT speech, screen_text FROM memories") == [
         ("ant says dogs bark 0", "ant shows EXIT 0"),
         ("bee says dogs bark 10", ""),
@@ -92,7 +92,7 @@ def test_memories_carry_the_words_of_their_span(store):
 
 def test_an_answer_has_a_row_for_each_video_with_its_own_evidence(store):
     evidence = (Evidence("bee", 0, 1, "buzz"), Evidence("ant", 2, 3, "crawl"), Evidence("bee", 4, 5, "sting"))
-    store.recall.save_answer(Answer("who's \udcff there?", "both", None, 0.5, True, evidence, None))
+    store.derived.save_answer(Answer("who's \udcff there?", "both", None, 0.5, True, evidence, None))
     found = rows(store, "SELECT video_id, evidence FROM answers ORDER BY 1")
     narratives = [(video_id, [one["narrative"] for one in json.loads(cited)]) for video_id, cited in found]
     assert narratives == [("ant", ["crawl"]), ("bee", ["buzz", "sting"])]

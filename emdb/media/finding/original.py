@@ -7,7 +7,7 @@ from emdb.errors import MediaError
 from emdb.media.files import open_file, refusal
 from emdb.media.finding.discover import content_hash
 from emdb.schemas.footage import VideoRecord
-from emdb.textfiles import real_path
+from emdb.text.files import real_path
 
 
 def original_file(record: VideoRecord) -> Path:

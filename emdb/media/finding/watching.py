@@ -19,7 +19,7 @@ from emdb.config import media as config
 from emdb.errors import InputError
 from emdb.media.finding.discover import find_videos
 from emdb.media.finding.neighbours import Neighbours
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 _Stamp = tuple[tuple[int, int, int], ...]  # of a video and then its subtitle files: size, and times of change
 

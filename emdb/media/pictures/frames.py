@@ -10,7 +10,7 @@ import av
 from emdb.config.media import FRAME_SIDE_PX
 from emdb.media.files import refusal
 from emdb.media.pictures.display import Painter
-from emdb.media.pictures.sparing import needed_packets
+from emdb.media.pictures.packet_skipping import needed_packets
 from emdb.media.source import SOUND_ONLY, Source, held, next_second, open_source, read_opening
 from emdb.schemas.footage import Frame
 

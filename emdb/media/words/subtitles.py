@@ -21,7 +21,7 @@ from emdb.media.words.cues import parse_cues, plain_dialogue, tidy
 from emdb.media.words.dialogue import is_dialogue, names_no_dialogue
 from emdb.media.words.languages import language_code
 from emdb.schemas.footage import Cue
-from emdb.textfiles import printable_name, read_text
+from emdb.text.files import printable_name, read_text
 
 _FIELDS_BEFORE_TEXT = 8  # in the SubStation event that FFmpeg makes of every text subtitle
 

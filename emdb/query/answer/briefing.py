@@ -19,8 +19,8 @@ from emdb.query.tools.outline import stored_outline
 from emdb.query.tools.read import read
 from emdb.query.tools.recall import recall
 from emdb.schemas.footage import Picture
-from emdb.timecodes import format_span
-from emdb.wording import shortened
+from emdb.text.timecodes import format_span
+from emdb.text.words import shortened
 
 _LEADS = {"speech": "Speech", "text": "Text on screen"}
 

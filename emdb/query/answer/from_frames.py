@@ -13,7 +13,7 @@ from emdb.query.inquiry import Draft, Inquiry
 from emdb.query.odds import logit
 from emdb.query.properties import Reach
 from emdb.query.quotes import with_quote
-from emdb.wording import coverage
+from emdb.text.words import coverage
 
 
 def write(inquiry: Inquiry, found: Sequence[Finding]) -> Draft:

@@ -10,7 +10,7 @@ from emdb.query.inquiry import Draft, Inquiry
 from emdb.query.properties import Form
 from emdb.query.quotes import quoted, with_quote
 from emdb.query.tools.recall import recall
-from emdb.timecodes import format_span, format_time
+from emdb.text.timecodes import format_span, format_time
 
 
 def whereabouts(inquiry: Inquiry, found: Sequence[Finding]) -> Draft:

@@ -12,8 +12,8 @@ from emdb.query.memory.summaries import Summariser
 from emdb.query.properties import Form, Reach
 from emdb.query.tools.outline import outline, stored_outline, titled
 from emdb.schemas.results import Chapter
-from emdb.timecodes import format_span, format_time
-from emdb.wording import coverage, shortened
+from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import coverage, shortened
 
 _CHARS_A_WORD = 5  # with its space, on the short side so that the limit in words holds
 

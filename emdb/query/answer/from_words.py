@@ -16,8 +16,8 @@ from emdb.query.properties import Reach
 from emdb.query.quotes import quoted, with_quote
 from emdb.query.tools.read import spoken
 from emdb.schemas.results import Answer
-from emdb.timecodes import format_span, format_time
-from emdb.wording import content_words, coverage, latin_share, missing_words, words_of
+from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import content_words, coverage, latin_share, missing_words, words_of
 
 _DATE = re.compile(
     r"\d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|tomorrow|tonight|noon|o'clock|week|month|year"

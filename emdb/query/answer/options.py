@@ -19,7 +19,7 @@ from emdb.query.properties import Form, Sense
 from emdb.query.question import LETTERS
 from emdb.query.quotes import with_quote
 from emdb.schemas.footage import Floats, Picture
-from emdb.wording import latin_share
+from emdb.text.words import latin_share
 
 
 def choose(inquiry: Inquiry, found: Sequence[Finding]) -> Draft:

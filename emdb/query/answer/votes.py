@@ -21,8 +21,8 @@ from emdb.query.plan import Plan
 from emdb.query.properties import Contest, Form, Reach
 from emdb.query.tools.search.words import passage_logits
 from emdb.schemas.footage import Floats
-from emdb.timecodes import parse_time
-from emdb.wording import content_words, coverage, number_of
+from emdb.text.timecodes import parse_time
+from emdb.text.words import content_words, coverage, number_of
 
 _YES_OR_NO = re.compile(r"(?P<yes>yes)\b|no\b", re.IGNORECASE)
 _UNLIKELY = 1e-3  # no single vote may rule an option out

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from emdb.config.ask import READABLE_SHARE
-from emdb.language import language_of
 from emdb.query.properties import Form, Reach, Sense
-from emdb.wording import fold, latin_share
+from emdb.text.languages import language_of
+from emdb.text.words import fold, latin_share
 
 # Spanish and Portuguese, French, German, Italian, Russian; then Chinese, Japanese, Korean and Hindi.
 _EVERY = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from emdb.query.english.subject import VAGUE, VIDEO
-from emdb.wording import content_words
+from emdb.text.words import content_words
 
 _CARRIES_ON = re.compile(r"^(?:and|but|so|also|then|ok(?:ay)?|(?:what|how) about)\b,? ?", re.IGNORECASE)
 _POINTS_BACK = re.compile(

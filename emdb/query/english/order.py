@@ -8,7 +8,7 @@ from typing import Any
 
 from emdb.query.english.subject import AUXILIARY, VIDEO, described
 from emdb.query.properties import Anchor, Contest
-from emdb.wording import fold
+from emdb.text.words import fold
 
 
 def _pattern(text: str) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 
-from emdb.wording import STOP_WORDS, content_words, fold, singular
+from emdb.text.words import STOP_WORDS, content_words, fold, singular
 
 VIDEO = (
     r"(?:the|this) (?:whole |entire )?(?:video|clip|recording|footage"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from emdb.config.ask import EDGE_S, INSTANT_S
 from emdb.query.english.subject import VIDEO
-from emdb.timecodes import parse_time
-from emdb.wording import NUMBER, number_of
+from emdb.text.timecodes import parse_time
+from emdb.text.words import NUMBER, number_of
 
 _UNIT = r"(?:hours?|hrs?|minutes?|mins?|seconds?|secs?|(?<=\d)[hm]|(?<!the \d0)(?<!\d{3}0)s)(?![a-z/])"
 CLOCK = r"[0-9]{1,3}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![\d:]| ?[ap]\.?m\b| o'clock)"

@@ -16,7 +16,7 @@ from emdb.query.lead import arguments
 from emdb.query.lead.citations import drafted, from_words
 from emdb.query.lead.toolbox import Parts, Toolbox
 from emdb.query.properties import Form, Reach, Sense
-from emdb.wording import shortened
+from emdb.text.words import shortened
 
 _EXPLAINED_CHARS = 200
 

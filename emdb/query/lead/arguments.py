@@ -11,7 +11,7 @@ from emdb.config.ask import LOOK_FRAMES
 from emdb.config.limits import MAX_DURATION_S, MAX_QUESTION_CHARS
 from emdb.errors import InputError
 from emdb.models.language.conversation import Tool
-from emdb.timecodes import read_seconds
+from emdb.text.timecodes import read_seconds
 
 Time = Annotated[
     float,

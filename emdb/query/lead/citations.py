@@ -19,8 +19,8 @@ from emdb.query.properties import Reach
 from emdb.query.question import LETTERS
 from emdb.query.quotes import with_quote
 from emdb.query.tools.occurrences import joined
-from emdb.timecodes import parse_time
-from emdb.wording import coverage, letters
+from emdb.text.timecodes import parse_time
+from emdb.text.words import coverage, letters
 
 _CITED = re.compile(rf"({CLOCK})(?: ?(?:[-\u2013]|to) ?({CLOCK}))?")
 

@@ -24,8 +24,8 @@ from emdb.query.tools.outline import sketch, titled
 from emdb.query.tools.read import read
 from emdb.query.tools.recall import source_of
 from emdb.schemas.footage import Picture
-from emdb.timecodes import format_span, format_time
-from emdb.wording import shortened
+from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import shortened
 
 Parts = list[str | Picture]
 _KINDS = {

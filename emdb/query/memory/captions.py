@@ -9,7 +9,7 @@ from emdb.config import memory as config
 from emdb.query import prompts
 from emdb.query.library import Library
 from emdb.schemas.footage import Picture
-from emdb.wording import coverage
+from emdb.text.words import coverage
 
 THEN = " Then "
 _SURMISE = re.compile(r",? (?:possibly|likely|probably|perhaps|suggesting|indicating|which appears)\b.*")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from emdb.config.ask import EVENT_GAP_S, EXPANSION_SCORE
-from emdb.episodes import split_point
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
+from emdb.structure.episodes import split_point
 
 
 def event_segmentation(footage: Footage, frames: Iterable[int]) -> list[list[int]]:

@@ -18,7 +18,7 @@ from emdb.query.memory.objects import confirmed, sight
 from emdb.query.memory.relationships import count_evolution, location_evolution
 from emdb.query.tools.look import look
 from emdb.schemas.footage import Memory
-from emdb.timecodes import format_span
+from emdb.text.timecodes import format_span
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Recollection:
     def stored(self, sources: Iterable[Excerpt]) -> dict[Excerpt, Memory]:
         """Those that exist already. This is no use of them, and builds none."""
         keys = {source: self._key(source) for source in sources}
-        known = self._library.store.recall.memories(keys.values()) if keys else {}
+        known = self._library.store.derived.memories(keys.values()) if keys else {}
         return {source: known[key] for source, key in keys.items() if key in known}
 
     def memories(self, sources: Sequence[Excerpt]) -> list[Memory]:
@@ -69,7 +69,7 @@ class Recollection:
         if missing := [one for one in dict.fromkeys(sources) if one.times_s and one not in self._used]:
             self._note("remember", "building " + ", ".join(format_span(*source.span) for source in missing))
             built = self._construct(missing)
-            self._library.store.recall.save_memories(built)
+            self._library.store.derived.save_memories(built)
             self._used |= zip(missing, built, strict=True)
             self.built += len(built)
         return [

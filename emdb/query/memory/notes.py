@@ -13,7 +13,7 @@ from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.query.library import Library
 from emdb.schemas.footage import NOTE_KEY_PREFIX, Memory
-from emdb.wording import coverage, shortened
+from emdb.text.words import coverage, shortened
 
 
 def save_notes(library: Library, noted: Sequence[tuple[Finding, str]]) -> None:
@@ -29,7 +29,7 @@ def save_notes(library: Library, noted: Sequence[tuple[Finding, str]]) -> None:
         )
         memories.append(Memory(key, content_hash, *one.span, note, "", "", model))
     if memories:
-        library.store.recall.save_memories(memories)
+        library.store.derived.save_memories(memories)
 
 
 def find_notes(
@@ -38,7 +38,7 @@ def find_notes(
     """Those that share words with the text, or are about the moments that a search for it found."""
     notes = [
         Finding(footage, span, span.start_s, "note", memory.narrative)
-        for memory in library.store.recall.video_memories(footage.video.content_hash)
+        for memory in library.store.derived.video_memories(footage.video.content_hash)
         if memory.key.startswith(NOTE_KEY_PREFIX)
         and (span := Span(memory.start_s, memory.end_s)).within(bounds) == span
     ]

@@ -9,7 +9,7 @@ from emdb.media.pictures.images import decode_jpeg
 from emdb.query.library import Library
 from emdb.schemas.footage import Sighting
 from emdb.schemas.results import Detection
-from emdb.wording import singular, words_of
+from emdb.text.words import singular, words_of
 
 _PEOPLE = {
     "man",
@@ -41,7 +41,7 @@ def sight(
         images = [decode_jpeg(picture.jpeg) for picture in store.reads.pictures(content_hash, missing)]
         found = zip(missing, models.detector.detect(images, labels), strict=True)
         fresh = {time_s: Sighting(time_s, model, labels, tuple(boxes)) for time_s, boxes in found}
-        store.recall.save_sightings(content_hash, fresh.values())
+        store.derived.save_sightings(content_hash, fresh.values())
         known |= fresh
     # An open-vocabulary detector scores on a lower scale, and has applied its own threshold.
     least = 0.0 if models.open_vocabulary else DETECTION_SCORE

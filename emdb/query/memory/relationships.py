@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from emdb.config.memory import RELATED_OBJECTS
 from emdb.schemas.results import Detection
-from emdb.timecodes import format_time
+from emdb.text.timecodes import format_time
 
 Sightings = Mapping[float, Sequence[Detection]]  # by time, ascending
 State = TypeVar("State")

@@ -10,7 +10,7 @@ from emdb.config import memory as config
 from emdb.config.ask import SAME_PASSAGE_SHARE, VIDEOS_CACHED
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
-from emdb.wording import coverage, letters, words_of
+from emdb.text.words import coverage, letters, words_of
 
 
 def main_screen(footage: Footage, span: Span) -> list[str]:

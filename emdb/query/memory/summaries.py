@@ -11,7 +11,6 @@ import numpy as np
 
 from emdb.config import memory as config
 from emdb.config.ask import QUOTE_WORDS, READABLE_SHARE
-from emdb.language import language_of
 from emdb.models.roles import Prompt
 from emdb.query import prompts
 from emdb.query.findings import Span
@@ -26,7 +25,8 @@ from emdb.query.quotes import quoted
 from emdb.query.tools.look import look
 from emdb.query.tools.read import read_screen, read_speech
 from emdb.schemas.results import Chapter
-from emdb.wording import STOP_WORDS, coverage, latin_share, shortened, without_repeats, words_of
+from emdb.text.languages import language_of
+from emdb.text.words import STOP_WORDS, coverage, latin_share, shortened, without_repeats, words_of
 
 
 @dataclass

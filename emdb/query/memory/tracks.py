@@ -9,7 +9,7 @@ from emdb.query.library import Library
 from emdb.query.memory.objects import sight
 from emdb.schemas.footage import Sighting, Timeline
 from emdb.schemas.results import Track
-from emdb.tracks import Seen, build_tracks, seen_in, worth_detecting
+from emdb.structure.tracks import Seen, build_tracks, seen_in, worth_detecting
 
 
 def refine_tracks(library: Library, content_hash: str) -> list[Track]:
@@ -24,7 +24,7 @@ def refine_tracks(library: Library, content_hash: str) -> list[Track]:
         seen = detect_further(library, content_hash, footage.timeline, seen)
     seen = {**seen, **seen_in(store.reads.video_sightings(content_hash))}
     tracks = build_tracks(footage.timeline, seen, footage.video.duration_s)
-    store.recall.save_tracks(content_hash, tracks)
+    store.derived.save_tracks(content_hash, tracks)
     return tracks
 
 

@@ -18,7 +18,7 @@ from emdb.query.properties import Anchor, Form, Sense
 from emdb.query.quotes import with_quote
 from emdb.query.recipes.locate import best, views
 from emdb.query.tools.read import read_screen, read_speech
-from emdb.wording import content_words
+from emdb.text.words import content_words
 
 
 def beside(inquiry: Inquiry, anchor: Anchor) -> Iterator[list[Finding]]:

@@ -13,7 +13,7 @@ from emdb.query.inquiry import Inquiry
 from emdb.query.odds import logit, sigmoid
 from emdb.query.pages import is_page
 from emdb.query.properties import Form
-from emdb.timecodes import format_span
+from emdb.text.timecodes import format_span
 
 
 def judge_in_turn(inquiry: Inquiry, candidates: Sequence[Finding]) -> list[Finding]:

@@ -11,7 +11,7 @@ from emdb.query.odds import sigmoid
 from emdb.query.tools.recall import remembered
 from emdb.query.tools.search.words import passage_logits
 from emdb.schemas.footage import Floats
-from emdb.wording import coverage
+from emdb.text.words import coverage
 
 
 def nearness(inquiry: Inquiry, footage: Footage, starts_s: Floats, ends_s: Floats) -> Floats:

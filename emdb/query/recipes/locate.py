@@ -20,8 +20,8 @@ from emdb.query.tools import occurrences
 from emdb.query.tools.search.pictures import find_pictures, frame_scores, likely_videos
 from emdb.query.tools.search.words import find_words, mentioning_videos
 from emdb.schemas.footage import Floats
-from emdb.timecodes import format_span
-from emdb.wording import differ_in_script, letters, words_of
+from emdb.text.timecodes import format_span
+from emdb.text.words import differ_in_script, letters, words_of
 
 _LISTED = 6  # findings on one line of --explain
 

@@ -16,7 +16,7 @@ from emdb.query.tools.read import is_loop
 from emdb.query.tools.search.rarity import rarities
 from emdb.query.tools.search.words import passage_logits
 from emdb.schemas.footage import Floats
-from emdb.wording import coverage
+from emdb.text.words import coverage
 
 
 def sightings(footage: Footage, scores: Floats, span: Span) -> list[Finding]:

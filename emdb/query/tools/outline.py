@@ -15,12 +15,12 @@ from emdb.query.memory.narratives import Recollection
 from emdb.query.memory.slides import heading, main_screen, one_for_each_slide
 from emdb.query.memory.summaries import Summariser
 from emdb.schemas.results import Chapter, Outline, Video
-from emdb.wording import letters
+from emdb.text.words import letters
 
 
 def stored_outline(library: Library, video: Video) -> Outline | None:
     """The finished one, whichever model wrote it, unless the video has been read further since."""
-    key, outline = library.store.recall.outline(video.content_hash) or ("", None)
+    key, outline = library.store.derived.outline(video.content_hash) or ("", None)
     return outline if outline and outline.summary and json.loads(key)[0] == _stamp(library, video) else None
 
 
@@ -31,7 +31,7 @@ def outline(
     video, models, summariser = footage.video, library.models, Summariser(library, memories)
     writer = models.name("reader" if summariser.is_small else "answerer")
     key = json.dumps([_stamp(library, video), writer, models.name("narrator")])
-    stored_key, stored = library.store.recall.outline(video.content_hash) or ("", None)
+    stored_key, stored = library.store.derived.outline(video.content_hash) or ("", None)
     built = (
         stored if stored and stored_key == key else Outline(video.video_id, video.duration_s, "", (), writer)
     )
@@ -40,12 +40,12 @@ def outline(
     for bare in _marked(library, footage)[len(built.chapters) :]:
         chapter = summariser.chapter(footage, Span(bare.start_s, bare.end_s), bare.title)
         built = replace(built, chapters=(*built.chapters, chapter))
-        library.store.recall.save_outline(video.content_hash, key, built)
+        library.store.derived.save_outline(video.content_hash, key, built)
         on_chapter(chapter)
     built = replace(
         built, summary=summariser.video(built.chapters) or built.chapters[0].title or video.video_id
     )
-    library.store.recall.save_outline(video.content_hash, key, built)
+    library.store.derived.save_outline(video.content_hash, key, built)
     return built
 
 

@@ -12,7 +12,7 @@ from emdb.config.text import SAME_LINE_RATIO
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.schemas.footage import Passage
-from emdb.wording import length_in_words, letters
+from emdb.text.words import length_in_words, letters
 
 _RECENT_LINES = 60  # that a line is compared with for slips; exact repeats are known from any distance
 _LOOP_COMPRESSION = 2.4  # Whisper's own sign of a transcript that loops

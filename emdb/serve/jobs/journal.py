@@ -13,7 +13,7 @@ from typing import Any
 from emdb.config.serve import EVENTFUL_JOBS_KEPT, FINISHED_JOBS_KEPT
 from emdb.errors import StoreError
 from emdb.schemas.results import Ingested, Progress
-from emdb.serialise import plain
+from emdb.text.serialise import plain
 
 # Text from outside is kept as ASCII JSON, since a file name need not be UTF-8.
 _SCHEMA = """

@@ -16,10 +16,10 @@ from emdb.config.serve import JOB_DEATHS, JOBS_FOLDER, STOP_CHECK_S
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError
 from emdb.schemas.results import Ingested, Progress, Video
-from emdb.serialise import plain
 from emdb.serve.jobs.journal import Job, Journal
 from emdb.serve.jobs.uploads import drop_if_unused, unclaimed_uploads
-from emdb.textfiles import real_path
+from emdb.text.files import real_path
+from emdb.text.serialise import plain
 
 # Each lane runs one job at a time, so a summary need not wait for a night's ingest.
 _LANES = {"ingest": "reading", "summary": "writing", "remember": "writing"}

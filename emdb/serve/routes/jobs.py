@@ -17,7 +17,7 @@ from emdb.serve.jobs.journal import Job
 from emdb.serve.jobs.runner import Jobs, absolute
 from emdb.serve.jobs.uploads import save_upload
 from emdb.serve.responses import JsonResponse
-from emdb.textfiles import printable_name
+from emdb.text.files import printable_name
 
 
 class Ingest(BaseModel, extra="forbid"):

@@ -11,14 +11,14 @@ from starlette.responses import Response
 from emdb.config import limits
 from emdb.database import Database
 from emdb.errors import InputError
+from emdb.library.selection import checked_tags
 from emdb.schemas.results import Video
-from emdb.selection import checked_tags
-from emdb.serialise import plain
 from emdb.serve.jobs.journal import Job
 from emdb.serve.jobs.runner import Jobs
 from emdb.serve.jobs.uploads import check_subtitles, is_upload, save_subtitles
 from emdb.serve.responses import JsonResponse
 from emdb.serve.routes.videos import find_video
+from emdb.text.serialise import plain
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 

@@ -21,9 +21,9 @@ from emdb.config.serve import WEB_SQL_ROWS
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError, MediaError
 from emdb.schemas.results import Answer, Moment
-from emdb.serialise import column_names, csv_chunks, plain, rows_of
 from emdb.serve.arguments import Seconds
 from emdb.serve.responses import JsonResponse
+from emdb.text.serialise import column_names, csv_chunks, plain, rows_of
 
 
 class Filters(BaseModel, extra="forbid"):

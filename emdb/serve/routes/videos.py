@@ -18,7 +18,7 @@ from emdb.serve.arguments import Seconds
 from emdb.serve.copies import PlayableCopies
 from emdb.serve.responses import JsonResponse
 from emdb.serve.timeline import read_timeline
-from emdb.timecodes import format_time
+from emdb.text.timecodes import format_time
 
 
 def find_video(db: Database, video: str) -> Video:

@@ -17,7 +17,7 @@ from emdb.config.store import LOCK_POLL_S, MARKER
 from emdb.errors import StoreError
 from emdb.store.disk.faults import NO_SPACE, damage, explained
 from emdb.store.disk.files import flush, replacing
-from emdb.store.disk.spare import Spares
+from emdb.store.disk.metadata_backup import Spares
 
 FORMAT_VERSION = 2
 _HARMLESS = {"emdb.toml", "lost+found", "desktop.ini", "Thumbs.db"}  # may be there before the database is

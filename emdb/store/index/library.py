@@ -19,8 +19,8 @@ from emdb.errors import StoreError
 from emdb.schemas.footage import Floats
 from emdb.store.catalog import Catalog, CatalogEntry
 from emdb.store.disk.faults import explained
-from emdb.store.index.apart import new_index
 from emdb.store.index.exact import nearest_exactly
+from emdb.store.index.faiss_process import new_index
 from emdb.store.index.state import UNREADABLE, Coverage, IndexState
 from emdb.store.lance import Expr
 from emdb.store.ledger import Ledger

@@ -20,8 +20,8 @@ import pyarrow.compute as pc
 from emdb.config import store as config
 from emdb.schemas.footage import Floats
 from emdb.store.disk.files import drafting
-from emdb.store.index.apart import new_index
 from emdb.store.index.exact import Mask, best_of, nearest_exactly
+from emdb.store.index.faiss_process import new_index
 
 if TYPE_CHECKING:
     from emdb.store.index.clustered import ClusteredIndex

@@ -19,7 +19,7 @@ from emdb.store.lance import Expr
 from emdb.store.sql import client
 from emdb.store.sql.views import MOMENT_COLUMNS, SOURCES, VIEWS, Fetch, connect
 from emdb.store.tables import of_video
-from emdb.textfiles import storable
+from emdb.text.files import storable
 
 if TYPE_CHECKING:
     from emdb.store.store import Store
@@ -80,7 +80,7 @@ def summarise(store: Store, video: Video) -> Summary:
     episodes = tuple(
         episode for episode in store.reads.episodes(video.content_hash) if episode.parent_id is None
     )
-    stored = store.recall.outline(video.content_hash)
+    stored = store.derived.outline(video.content_hash)
     chapters = stored[1].chapters if stored and stored[1].summary else ()
     return Summary(video, row_counts, episodes, memories, chapters)
 

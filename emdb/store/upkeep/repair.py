@@ -11,7 +11,6 @@ from itertools import count
 from pathlib import Path
 
 from emdb.config.store import MARKER, SET_ASIDE_FOLDER
-from emdb.episodes import build_tree
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.results import Check
 from emdb.schemas.tables import SCHEMAS
@@ -26,7 +25,8 @@ from emdb.store.upkeep.agreement import Disagreement, by_video, disagreements
 from emdb.store.upkeep.checks import listed
 from emdb.store.upkeep.health import has_damaged_index, require_whole_table
 from emdb.store.upkeep.salvage import Salvage, salvage
-from emdb.timecodes import format_time
+from emdb.structure.episodes import build_tree
+from emdb.text.timecodes import format_time
 
 HasSource = Callable[[VideoRecord], bool]  # whether ingest could read the video again now
 

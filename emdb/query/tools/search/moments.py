@@ -20,7 +20,7 @@ from emdb.query.question import check_length, tidy
 from emdb.query.tools.search.words import lines_by_meaning, lines_by_words, passage_logits
 from emdb.schemas.footage import Pixels
 from emdb.schemas.results import Moment
-from emdb.wording import coverage
+from emdb.text.words import coverage
 
 
 @dataclass(frozen=True)

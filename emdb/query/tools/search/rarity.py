@@ -9,7 +9,7 @@ from functools import lru_cache
 from emdb.config.ask import VIDEOS_CACHED
 from emdb.query.footage import Footage
 from emdb.schemas.footage import Passage
-from emdb.wording import content_words, singular, words_of
+from emdb.text.words import content_words, singular, words_of
 
 _STEM_LETTERS = 6
 _EVERYDAY_ZIPF = 5.8  # log10 of uses in a billion words, as of "make"

@@ -16,7 +16,14 @@ from emdb.query.library import Library
 from emdb.query.tools.read import is_loop, spoken, spoken_run
 from emdb.query.tools.search.rarity import rarest_matches, rarities
 from emdb.schemas.footage import Floats, Passage
-from emdb.wording import content_words, coverage, differ_in_script, length_in_words, without_repeats, words_of
+from emdb.text.words import (
+    content_words,
+    coverage,
+    differ_in_script,
+    length_in_words,
+    without_repeats,
+    words_of,
+)
 
 _RANK_OFFSET = 5  # of reciprocal rank fusion; small, as the lists are short
 _LONGEST_PASSAGE_S = 60.0

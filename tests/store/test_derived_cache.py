@@ -24,29 +24,29 @@ def rows(store, query):
 
 
 def save_all(store, content_hash):
-    store.recall.save_outline(content_hash, "key", OUTLINE)
-    store.recall.save_tracks(content_hash, TRACKS)
-    store.recall.save_chapter_marks(content_hash, MARKS)
+    store.derived.save_outline(content_hash, "key", OUTLINE)
+    store.derived.save_tracks(content_hash, TRACKS)
+    store.derived.save_chapter_marks(content_hash, MARKS)
 
 
 def saved(store, content_hash):
     return (
-        store.recall.outline(content_hash),
-        store.recall.tracks(content_hash),
+        store.derived.outline(content_hash),
+        store.derived.tracks(content_hash),
         store.reads.chapter_marks(content_hash),
     )
 
 
 def test_an_outline_is_shown_once_it_is_finished(store):
     draft = replace(OUTLINE, summary="", chapters=CHAPTERS[:1])
-    store.recall.save_outline(ANT, "first", draft)
-    assert store.recall.outline(ANT) == ("first", draft)
+    store.derived.save_outline(ANT, "first", draft)
+    assert store.derived.outline(ANT) == ("first", draft)
     assert rows(store, "FROM chapters") == []
     assert rows(store, "SELECT summary FROM videos") == [(None,), (None,)]
     assert summarise(store, store.ledger.find("ant").video).chapters == ()
 
-    store.recall.save_outline(ANT, "second", OUTLINE)
-    assert (store.recall.outline(ANT), store.recall.outline(BEE)) == (("second", OUTLINE), None)
+    store.derived.save_outline(ANT, "second", OUTLINE)
+    assert (store.derived.outline(ANT), store.derived.outline(BEE)) == (("second", OUTLINE), None)
     assert rows(store, "FROM chapters") == [
         ("ant", 0, 8, "Nest", "They dig.", "narrator"),
         ("ant", 8, 20, "Trail", "They march.", "narrator"),
@@ -56,21 +56,21 @@ def test_an_outline_is_shown_once_it_is_finished(store):
 
 
 def test_tracks_replace_those_of_their_video_only(store):
-    store.recall.save_tracks(ANT, TRACKS)
-    store.recall.save_tracks(BEE, TRACKS)
-    store.recall.save_tracks(ANT, [Track(0, "cat", 1, 2)])
+    store.derived.save_tracks(ANT, TRACKS)
+    store.derived.save_tracks(BEE, TRACKS)
+    store.derived.save_tracks(ANT, [Track(0, "cat", 1, 2)])
     assert rows(store, "FROM tracks") == [
         ("ant", 0, "cat", 1, 2),
         ("bee", 0, "dog", 0, 12),
         ("bee", 1, "person", 4, 20),
     ]
-    store.recall.save_tracks(ANT, [])
-    assert (store.recall.tracks(ANT), store.recall.tracks(BEE)) == ([], TRACKS)
+    store.derived.save_tracks(ANT, [])
+    assert (store.derived.tracks(ANT), store.derived.tracks(BEE)) == ([], TRACKS)
 
 
 def test_a_videos_memories_come_in_time_order(store):
-    store.recall.save_memories([memory_of("ant", 9.0), memory_of("bee", 1.0), memory_of("ant", 2.0)])
-    assert store.recall.video_memories(ANT) == [memory_of("ant", 2.0), memory_of("ant", 9.0)]
+    store.derived.save_memories([memory_of("ant", 9.0), memory_of("bee", 1.0), memory_of("ant", 2.0)])
+    assert store.derived.video_memories(ANT) == [memory_of("ant", 2.0), memory_of("ant", 9.0)]
 
 
 def test_a_forgotten_video_leaves_nothing_and_takes_no_more(store):

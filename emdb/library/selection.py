@@ -14,7 +14,7 @@ from pathlib import Path
 from emdb.config.limits import MAX_TAG_CHARS, MAX_TAGS
 from emdb.errors import InputError
 from emdb.schemas.results import Video
-from emdb.textfiles import real_path
+from emdb.text.files import real_path
 
 When = date | datetime | str
 

@@ -4,7 +4,7 @@ from emdb.query.memory.objects import sight
 from emdb.query.memory.tracks import refine_tracks
 from emdb.schemas.footage import Sighting, Timeline
 from emdb.schemas.results import Detection, Track
-from emdb.tracks import build_tracks, seen_in, worth_detecting
+from emdb.structure.tracks import build_tracks, seen_in, worth_detecting
 from tests.footage import write_video
 
 VIEWS = {".": (1, 0, 0), "p": (0.9, 0.436, 0), "x": (0, 0, 1)}  # a room, the room with a person, elsewhere
@@ -90,11 +90,11 @@ def test_refining_sharpens_a_track_within_its_budget_and_only_once(db, fake_mode
 
     [done] = db.ingest(write_video(tmp_path / "visit.mp4", map(picture, range(90)), fps=1))
     content_hash, calls = done.video.content_hash, fake_models.calls
-    [rough] = db._store.recall.tracks(content_hash)
+    [rough] = db._store.derived.tracks(content_hash)
     assert (rough.start_s, rough.end_s) != (18, 57)
     calls.clear()
     sharp = [Track(0, "square", 18, 57)]
-    assert refine_tracks(db._library, content_hash) == db._store.recall.tracks(content_hash) == sharp
+    assert refine_tracks(db._library, content_hash) == db._store.derived.tracks(content_hash) == sharp
     assert 0 < calls["detector"] <= 90 / 6
     sight(db._library, content_hash, [3.0, 36.0])  # as a question does
     calls.clear()

@@ -4,11 +4,11 @@ import io
 import sys
 from collections.abc import Sequence
 
-from emdb.render.answers import print_evidence
-from emdb.render.tables import print_table
-from emdb.render.text import flowed, note, say
+from emdb.cli.render.answers import print_evidence
+from emdb.cli.render.tables import print_table
+from emdb.cli.render.text import flowed, note, say
 from emdb.schemas.results import Check, Ingested, Outline, Summary, Video
-from emdb.timecodes import format_span, format_time
+from emdb.text.timecodes import format_span, format_time
 
 
 def print_ingested(outcomes: Sequence[Ingested]) -> None:

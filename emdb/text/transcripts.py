@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from emdb.errors import InputError
 from emdb.schemas.footage import Cue
 from emdb.schemas.results import Video
-from emdb.timecodes import format_time
+from emdb.text.timecodes import format_time
 
 FORMATS = ("text", "srt", "vtt")
 

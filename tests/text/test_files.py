@@ -1,7 +1,7 @@
 import pytest
 
 from emdb.errors import InputError
-from emdb.textfiles import read_text
+from emdb.text.files import read_text
 
 
 @pytest.mark.parametrize(

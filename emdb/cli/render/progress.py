@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from emdb.render.text import console, note
+from emdb.cli.render.text import console, note
 from emdb.schemas.results import Progress
-from emdb.serialise import inert
-from emdb.timecodes import format_time
+from emdb.text.serialise import inert
+from emdb.text.timecodes import format_time
 
 if TYPE_CHECKING:
     import rich.progress

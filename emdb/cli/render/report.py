@@ -1,8 +1,8 @@
 """What `emdb eval` prints."""
 
+from emdb.cli.render.tables import print_table
+from emdb.cli.render.text import counted, say
 from emdb.evaluate import Report
-from emdb.render.tables import print_table
-from emdb.render.text import counted, say
 
 _NAMED_VIDEOS = 5  # --json names them all
 

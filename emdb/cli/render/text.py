@@ -7,7 +7,7 @@ import logging
 import sys
 from typing import TYPE_CHECKING
 
-from emdb.serialise import inert, plain
+from emdb.text.serialise import inert, plain
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from emdb.errors import InputError
-from emdb.naming import find_record, new_id
+from emdb.library.naming import find_record, new_id
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.results import Video
 from tests.footage import make_video

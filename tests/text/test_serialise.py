@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from emdb import InputError
-from emdb.serialise import rows_of
+from emdb.text.serialise import rows_of
 
 
 def rows(columns):

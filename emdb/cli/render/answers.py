@@ -6,13 +6,13 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from emdb.render.progress import live_display
-from emdb.render.tables import print_table
-from emdb.render.text import counted, flowed, note, say
+from emdb.cli.render.progress import live_display
+from emdb.cli.render.tables import print_table
+from emdb.cli.render.text import counted, flowed, note, say
 from emdb.schemas.results import Answer, Evidence, Moment, Step
-from emdb.serialise import inert
-from emdb.timecodes import format_span, format_time
-from emdb.wording import shortened
+from emdb.text.serialise import inert
+from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import shortened
 
 if TYPE_CHECKING:
     import rich.progress

@@ -16,9 +16,9 @@ from itertools import pairwise
 import numpy as np
 
 from emdb.config import tracks as config
-from emdb.episodes import cuts, split_point
 from emdb.schemas.footage import Floats, Sighting, Timeline
 from emdb.schemas.results import Detection, Track
+from emdb.structure.episodes import cuts, split_point
 
 Seen = Mapping[float, Sequence[Detection]]  # by the time of each frame that the detector read
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from emdb.config.ingest import MAX_ID_CHARS
 from emdb.errors import InputError
-from emdb.textfiles import storable
+from emdb.text.files import storable
 
 if TYPE_CHECKING:
     from emdb.schemas.footage import VideoRecord

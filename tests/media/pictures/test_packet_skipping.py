@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from emdb.media.pictures.frames import FrameReader, sparse_frames
-from emdb.media.pictures.sparing import needed_packets
+from emdb.media.pictures.packet_skipping import needed_packets
 from emdb.media.source import open_source, read_opening
 from tests.footage import write_video
 

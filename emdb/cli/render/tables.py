@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from emdb.render.text import console
-from emdb.serialise import cell_text, column_names, columns_of, csv_chunks, inert, rows_of
+from emdb.cli.render.text import console
+from emdb.text.serialise import cell_text, column_names, columns_of, csv_chunks, inert, rows_of
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -1,6 +1,6 @@
 import pytest
 
-from emdb.language import language_of
+from emdb.text.languages import language_of
 
 ENGLISH = [
     f"In part {n} of this lecture we will see how a name is turned into an address." for n in range(12)

@@ -25,7 +25,7 @@ _IS_REQUIRED = ContextVar("is_required", default=False)
 log = logging.getLogger(__name__)
 
 
-class Recall:
+class DerivedCache:
     def __init__(self, ledger: Ledger, reads: VideoReads) -> None:
         self._ledger = ledger
         self._reads = reads

@@ -3,7 +3,7 @@ import pytest
 
 from emdb.errors import InputError
 from emdb.schemas.results import Cue
-from emdb.transcripts import format_transcript
+from emdb.text.transcripts import format_transcript
 
 AWKWARD = [
     Cue(1.0, 2.5, "if a < b && c > d"),

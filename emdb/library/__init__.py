@@ -1,0 +1,1 @@
+"""Naming and selecting videos."""

@@ -1,0 +1,1 @@
+"""Text in and out: languages, timecodes, transcripts, text files and JSON."""
