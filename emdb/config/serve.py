@@ -1,16 +1,19 @@
 """The web server and the MCP server."""
 
-UPLOADS_FOLDER = ".uploads"  # in the database; hidden, as a new one refuses a folder with visible files
-JOBS_FOLDER = ".jobs"  # likewise
+# Inside the database folder. They are hidden because a new database refuses a folder with visible files.
+UPLOADS_FOLDER = ".uploads"
+JOBS_FOLDER = ".jobs"
+SCRATCH_FOLDER = ".scratch"
+
 ANSWER_THREADS = 4  # further questions queue, so they never take the threads that serve video and search
 FINISHED_JOBS_KEPT = 50
 EVENTFUL_JOBS_KEPT = 1_000  # those that were stopped, or refused or replaced a file, which someone should see
 JOB_DEATHS = 2  # a job that the server died in this often is not taken up again unasked
-STOP_CHECK_S = 1.0  # how often a job looks whether another server was told to stop it
+STOP_CHECK_S = 1.0  # how often a running job checks for a stop request sent to another server
 PLAYABLE_COPIES_KEPT = 2  # each is about as large as its video
 SHUTDOWN_GRACE_S = 1  # a paused player holds its connection open for ever
-FRAME_CACHE_S = 60  # short, as a forgotten video's id can pass to another
-TIMELINE_POINTS = 2_000  # about one a pixel on a wide screen
+FRAME_CACHE_S = 60  # short, because a new video can reuse a forgotten video's id
+TIMELINE_POINTS = 2_000  # about one per pixel on a wide screen
 WEB_SQL_ROWS = 1_000  # a browser lays out this many without a pause
 
 # What a tool returns fills the assistant's context, so these are far below the limits elsewhere.
@@ -18,3 +21,6 @@ MCP_ROWS = 200
 MCP_RESULT_CHARS = 50_000  # about 12,000 tokens
 MCP_MOMENTS = 50
 MCP_FRAMES = 8
+MCP_RESULT_BYTES = 950_000  # as sent, with images in base64; Claude Desktop refuses a result over 1 MB
+MCP_IMAGE_SIDE_PX = 1280  # longest side: enough to read screen text
+MCP_JPEG_QUALITIES = (85, 70, 55, 40)  # tried in turn until an image fits its share of the result
