@@ -79,7 +79,7 @@ function welcome() {
   return emptyState("Ask about this video", advice, element("div", { className: "chips" }, chips));
 }
 
-/** They are for one question. Folded away they could not be seen, so they are emptied too. */
+/** Options apply to one question. Hiding them also clears them, so that none applies unseen. */
 function foldOptions() {
   byId("ask-options").open = false;
   for (const field of byId("ask-options").querySelectorAll("[name]")) field.value = "";
@@ -108,8 +108,8 @@ async function run(asked) {
   views.set(turn.id, view);
   keepTurn(turn);
   const done = view.run(async (onEvent, signal) => {
-    await Promise.all(earlier.map((one) => one.done)); // it may follow up an answer that is still to come
-    const last = earlier.findLast((one) => one.turn.answer)?.turn.answer;
+    await Promise.all(earlier.map((previous) => previous.done)); // it may follow up an answer that is still to come
+    const last = earlier.findLast((previous) => previous.turn.answer)?.turn.answer;
     const follow = (event) => {
       onEvent(event);
       if (event.evidence && marked === view) mark(view);

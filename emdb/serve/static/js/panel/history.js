@@ -14,7 +14,7 @@ const isValid = (turn) =>
 export const turnsOf = (thread) => inBrowser.read(key(), []).filter((turn) => turn.thread === thread && isValid(turn));
 
 export function keepTurn(turn) {
-  const cited = [turn.thread, ...(turn.answer?.evidence ?? []).map((one) => one.video_id)].filter(Boolean);
+  const cited = [turn.thread, ...(turn.answer?.evidence ?? []).map((moment) => moment.video_id)].filter(Boolean);
   const hashes = Object.fromEntries(cited.map((videoId) => [videoId, videoNamed(videoId)?.content_hash ?? null]));
   const turns = inBrowser.read(key(), []);
   const place = turns.findIndex((other) => other.id === turn.id);

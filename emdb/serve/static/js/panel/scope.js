@@ -1,4 +1,4 @@
-// Whether a pane works on the open video or on all. Following one of its own results never changes that.
+// Whether a pane works on the open video or on all. Opening one of the pane's results keeps the scope.
 
 import { byId } from "../base/dom.js";
 import { on } from "../base/events.js";
@@ -33,7 +33,7 @@ export class Scope {
     return this.#pane.dataset.scope === "video" ? this.#open : undefined;
   }
 
-  /** As the API takes it. */
+  /** The scope as fields of an API request. */
   get filters() {
     return this.video ? { video: this.video.video_id } : activeFilters();
   }

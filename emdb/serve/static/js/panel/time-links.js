@@ -6,7 +6,7 @@ import { momentHash } from "../base/routes.js";
 import { videoNamed } from "../library/videos.js";
 
 const TIME = String.raw`\d{1,3}(?::[0-5]\d){1,2}`;
-// Quotations are matched so as to be passed over: a time in one is a time of day, or a score.
+// Quotations are matched only to skip them: a time inside one is a time of day or a score, not a link.
 const PIECES = new RegExp(String.raw`“[^”]*”|(?<![\d:])(${TIME})(?:[-–]${TIME})?(?!:?\d|\s?[ap]\.?m\b)`, "gi");
 const ROUNDING_S = 1; // an answer gives whole seconds
 
@@ -24,11 +24,11 @@ export function withTimeLinks({ answer, evidence }, thread) {
 
 function target(typed, before, after, evidence, thread) {
   const timeS = parseTime(typed);
-  const starting = evidence.filter((one) => Math.abs(one.start_s - timeS) < ROUNDING_S);
-  const isQuoted = evidence.some((one) => `${one.quote} ${one.speech} ${one.screen_text}`.includes(typed));
+  const starting = evidence.filter((moment) => Math.abs(moment.start_s - timeS) < ROUNDING_S);
+  const isQuoted = evidence.some((moment) => `${moment.quote} ${moment.speech} ${moment.screen_text}`.includes(typed));
   if (isQuoted && !starting.length) return null;
   if (thread) return timeS <= videoNamed(thread)?.duration_s && momentHash(thread, timeS);
-  const covering = evidence.filter((one) => one.start_s - ROUNDING_S < timeS && timeS <= one.end_s);
+  const covering = evidence.filter((moment) => moment.start_s - ROUNDING_S < timeS && timeS <= moment.end_s);
   const isNamed = ({ video_id }) =>
     /^ in ([^\s,;.]+)/.exec(after)?.[1] === video_id || before.endsWith(` ${video_id} at `);
   const found = covering.find(isNamed) ?? starting[0] ?? covering[0];

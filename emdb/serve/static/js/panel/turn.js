@@ -70,7 +70,7 @@ export class TurnView {
       if (piece) words.append(piece);
       if (!evidence) return;
       this.#candidates = evidence;
-      const cards = evidence.slice(0, CARDS_SHOWN).map((one) => this.#card(one));
+      const cards = evidence.slice(0, CARDS_SHOWN).map((moment) => this.#card(moment));
       fill(found, cards.length && element("h3", {}, "Looking at"), cards);
     };
     const stopped = new Promise((_, reject) => signal.addEventListener("abort", reject));
@@ -90,7 +90,7 @@ export class TurnView {
   #drawResult() {
     const { answer, error, thread } = this.turn;
     this.#candidates = [];
-    for (const videoId of [thread, ...(answer?.evidence ?? []).map((one) => one.video_id)].filter(Boolean)) {
+    for (const videoId of [thread, ...(answer?.evidence ?? []).map((moment) => moment.video_id)].filter(Boolean)) {
       this.#hashes.set(videoId, videoNamed(videoId)?.content_hash);
     }
     if (!answer) {
@@ -121,14 +121,14 @@ export class TurnView {
         withTimeLinks(answer, thread),
       ),
       row(verdict, quietButton("Copy", copy)),
-      first.map((one, place) => this.#card(one, place === 0 && !one.quote)),
-      rest.length && fold(more, () => rest.map((one) => this.#card(one))),
+      first.map((moment, place) => this.#card(moment, place === 0 && !moment.quote)),
+      rest.length && fold(more, () => rest.map((moment) => this.#card(moment))),
       fold("How it was worked out", () => workings(answer)),
     );
   }
 }
 
-/** All that narrowed the question, so that nothing applies unseen. */
+/** Describes every filter and option that applied to the question. */
 function conditions({ options, start_s, end_s, effort, folder, tag, since, until }) {
   const notes = [
     ...options.map((option, place) => `${String.fromCharCode(65 + place)}. ${option}`),
