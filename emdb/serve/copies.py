@@ -1,42 +1,52 @@
 """Temporary copies of videos that a browser cannot play as they are."""
 
-import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 from emdb.config.serve import PLAYABLE_COPIES_KEPT
-from emdb.errors import StoreError
+from emdb.database import Database
+from emdb.schemas.results import Video
+from emdb.store.disk.scratch import scratch_folder
 
 
 class PlayableCopies:
-    """Each is made when it is first asked for. The latest few are kept until the server stops."""
+    """Each is made on first request. The latest few are kept until the server stops or `forget` is called."""
 
-    def __init__(self) -> None:
-        self._folders: dict[str, tempfile.TemporaryDirectory[str]] = {}  # by content hash, latest last
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._copies: dict[str, tuple[Path, ExitStack]] = {}  # by content hash, latest last
         self._making = threading.Lock()
         self._closed = threading.Event()
 
-    def of(self, content_hash: str, source: Path) -> Path:
-        from emdb.media.playback import repack
-
-        if not (folder := self._folders.get(content_hash)):
-            with self._making:
-                if not (folder := self._folders.get(content_hash)):
-                    for old in list(reversed(self._folders))[PLAYABLE_COPIES_KEPT - 1 :]:
-                        self._folders.pop(old).cleanup()
-                    try:
-                        folder = tempfile.TemporaryDirectory(prefix="emdb-play-")
-                    except OSError as error:
-                        raise StoreError(f"cannot make a temporary folder: {error.strerror}") from error
-                    try:
-                        repack(source, Path(folder.name, "copy.mp4"), self._closed)
-                    except BaseException:
-                        folder.cleanup()
-                        raise
-                    self._folders[content_hash] = folder
-        return Path(folder.name, "copy.mp4")
+    def get(self, video: Video, source: Path) -> Path:
+        if path := self._existing(video):  # without waiting while another video is copied
+            return path
+        with self._making:
+            return self._existing(video) or self._make(video, source)
 
     def close(self) -> None:
         self._closed.set()
-        for folder in list(self._folders.values()):
-            folder.cleanup()
+        for content_hash in list(self._copies):
+            self._delete(content_hash)
+
+    def _existing(self, video: Video) -> Path | None:
+        copy = self._copies.get(video.content_hash)
+        return copy[0] if copy and copy[0].exists() else None  # `forget` deletes it, from any process
+
+    def _make(self, video: Video, source: Path) -> Path:
+        from emdb.media.playback import repack
+
+        self._delete(video.content_hash)
+        for content_hash in list(reversed(self._copies))[PLAYABLE_COPIES_KEPT - 1 :]:
+            self._delete(content_hash)
+        with ExitStack() as cleanup:
+            path = cleanup.enter_context(scratch_folder(self._db.path, video.content_hash)) / "copy.mp4"
+            repack(source, path, self._closed)
+            self._db.video(video.video_id)  # raises if the video was forgotten in the meantime
+            self._copies[video.content_hash] = path, cleanup.pop_all()
+        return path
+
+    def _delete(self, content_hash: str) -> None:
+        if copy := self._copies.pop(content_hash, None):
+            copy[1].close()

@@ -29,6 +29,7 @@ from emdb.serve.routes.jobs import ingest_routes, job_routes
 from emdb.serve.routes.library import library_routes
 from emdb.serve.routes.queries import query_routes
 from emdb.serve.routes.videos import video_routes
+from emdb.store.disk.scratch import clear_scratch
 
 _HOST = "127.0.0.1"
 _STATIC = Path(__file__).parent / "static"
@@ -58,12 +59,14 @@ def create_server(db: Database, watch: Sequence[Path] = ()) -> uvicorn.Server:
 
 
 def create_app(db: Database, watch: Sequence[Path] = ()) -> FastAPI:
-    jobs, copies = Jobs(db), PlayableCopies()
+    jobs, copies = Jobs(db), PlayableCopies(db)
     batches = _watched(watch, jobs.closed)
     answering = ThreadPoolExecutor(ANSWER_THREADS, "emdb-ask")
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with suppress(EmdbError):  # the page reports a database that cannot be read
+            clear_scratch(db.path, {video.content_hash for video in db.videos()})
         jobs.take_up()
         threading.Thread(target=jobs.follow, args=(batches,), name="emdb-watch", daemon=True).start()
         yield

@@ -2,7 +2,6 @@ import base64
 import io
 import json
 import os
-import tempfile
 
 import av
 import numpy as np
@@ -126,10 +125,7 @@ def test_a_video_named_like_a_page_is_served_as_video(db, api, video):
     assert api.get("/videos/colours/source").headers["content-type"] == "video/mp4"
 
 
-def test_a_clip_downloads_and_leaves_no_file(ingested, api, tmp_path, monkeypatch):
-    scratch = tmp_path / "scratch"
-    scratch.mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+def test_a_clip_downloads_and_leaves_no_file(ingested, api, monkeypatch):
     clip = api.get("/videos/colours/clip", params={"start_s": 6, "end_s": "0:08"})
     assert 'filename="colours-6-8.mp4"' in clip.headers["content-disposition"]
     with av.open(io.BytesIO(clip.content)) as container:
@@ -139,7 +135,7 @@ def test_a_clip_downloads_and_leaves_no_file(ingested, api, tmp_path, monkeypatc
     assert api.get("/videos/colours/clip", params={"start_s": 8, "end_s": 6}).status_code == 400
     monkeypatch.setattr(limits, "MAX_WEB_CLIP_S", 5)
     assert "emdb clip" in api.get("/videos/colours/clip", params={"start_s": 0, "end_s": 9}).json()["error"]
-    assert not list(scratch.iterdir())
+    assert not list((ingested.path / ".scratch").iterdir())
 
 
 def test_bad_requests_get_one_line(ingested, api):

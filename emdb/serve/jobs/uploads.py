@@ -13,6 +13,7 @@ from emdb.config.limits import MAX_SUBTITLE_BYTES
 from emdb.config.serve import UPLOADS_FOLDER
 from emdb.database import Database
 from emdb.errors import InputError, StoreError
+from emdb.store.disk.scratch import scratch_folder
 
 _MAX_NAME_BYTES = 255  # what common file systems allow
 _SUBTITLES = ".srt"  # whatever their format, which ingest tells by content
@@ -48,12 +49,12 @@ def save_subtitles(upload: Path, content: bytes) -> None:
         raise StoreError(f"cannot copy the subtitles into {upload.parent}: {error.strerror}") from error
 
 
-def check_subtitles(content: bytes) -> None:
+def check_subtitles(db: Database, content: bytes) -> None:
     """Refuse what is no subtitles, before it takes the place of good ones."""
     from emdb.media.words.subtitles import read_subtitles
 
-    with tempfile.TemporaryDirectory(prefix="emdb-subtitles-") as folder:
-        file = Path(folder, "subtitles")
+    with scratch_folder(db.path) as folder:
+        file = folder / "subtitles"
         file.write_bytes(content)
         try:
             read_subtitles(file)

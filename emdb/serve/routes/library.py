@@ -81,7 +81,7 @@ def library_routes(db: Database, jobs: Jobs) -> APIRouter:
         if not is_upload(db, Path(found.path)):
             beside = Path(found.path).with_suffix(".srt")
             raise InputError(f"this video is read where it lies; save them as {beside}, then add it again")
-        check_subtitles(content)
+        check_subtitles(db, content)
         save_subtitles(Path(found.path), content)
         return JsonResponse(jobs.add_for(found, "ingest", has_changed=True), 202)
 

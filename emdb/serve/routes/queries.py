@@ -2,14 +2,12 @@
 
 import asyncio
 import json
-import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable, Generator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -23,6 +21,7 @@ from emdb.errors import EmdbError, InputError, MediaError
 from emdb.schemas.results import Answer, Moment
 from emdb.serve.arguments import Seconds
 from emdb.serve.responses import JsonResponse
+from emdb.store.disk.scratch import scratch_folder
 from emdb.text.serialise import column_names, csv_chunks, plain, rows_of
 
 
@@ -59,7 +58,7 @@ class Sql(BaseModel, extra="forbid"):
 
 
 class _Abandoned(BaseException):
-    """Unwinds an answer that nobody waits for, past any handler of real failures."""
+    """Aborts an answer whose client has disconnected. Not an `Exception`, so no error handler catches it."""
 
 
 def query_routes(db: Database, answering: Executor) -> APIRouter:
@@ -80,8 +79,8 @@ def query_routes(db: Database, answering: Executor) -> APIRouter:
         """The `k` moments that best match words, a picture or both, in one video or all."""
         if body.image is None:
             return JsonResponse(db.search(**dict(body)))
-        with tempfile.TemporaryDirectory(prefix="emdb-search-") as folder:
-            file = Path(folder, "picture")
+        with scratch_folder(db.path) as folder:
+            file = folder / "picture"
             file.write_bytes(body.image)
             try:
                 return JsonResponse(db.search(**{**dict(body), "image": file}))
@@ -101,7 +100,7 @@ def query_routes(db: Database, answering: Executor) -> APIRouter:
 
 
 class _CsvResponse(StreamingResponse):
-    """A wrong query raises before any header is sent, and hanging up stops the query."""
+    """An invalid query raises before any header is sent, and a client's disconnect stops the query."""
 
     def __init__(self, batches: Generator[Any, None, None]) -> None:
         self._batches = batches

@@ -1,7 +1,7 @@
 """What can be seen and heard of each video."""
 
 import mimetypes
-import tempfile
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from emdb.serve.arguments import Seconds
 from emdb.serve.copies import PlayableCopies
 from emdb.serve.responses import JsonResponse
 from emdb.serve.timeline import read_timeline
+from emdb.store.disk.scratch import scratch_folder
 from emdb.text.timecodes import format_time
 
 
@@ -86,7 +87,7 @@ def video_routes(db: Database, copies: PlayableCopies) -> APIRouter:
     @routes.get("/{video}/playable", response_class=Response)
     def playable(video: str) -> Response:
         """The file as an MP4 that starts at 0:00 and has AAC sound, made on first use. Takes `Range`."""
-        return FileResponse(copies.of(find(video).content_hash, file_of(video)), media_type="video/mp4")
+        return FileResponse(copies.get(find(video), file_of(video)), media_type="video/mp4")
 
     @routes.get("/{video}/clip", response_class=Response)
     def clip(video: str, start_s: Seconds, end_s: Seconds) -> Response:
@@ -95,24 +96,21 @@ def video_routes(db: Database, copies: PlayableCopies) -> APIRouter:
         if min(end_s, found.duration_s) - start_s > limits.MAX_WEB_CLIP_S:
             longest = format_time(limits.MAX_WEB_CLIP_S)
             raise InputError(f"the clip is longer than {longest}; cut it with `emdb clip`")
-        folder = tempfile.TemporaryDirectory(prefix="emdb-clip-")
-        try:
-            path = db.clip(found.video_id, start_s, end_s, Path(folder.name, "clip.mp4"))
-        except BaseException:
-            folder.cleanup()
-            raise
-        return _Download(path, f"{found.video_id}-{start_s:g}-{end_s:g}.mp4", folder)
+        with ExitStack() as cleanup:
+            folder = cleanup.enter_context(scratch_folder(db.path, found.content_hash))
+            path = db.clip(found.video_id, start_s, end_s, folder / "clip.mp4")
+            return _Download(path, f"{found.video_id}-{start_s:g}-{end_s:g}.mp4", cleanup.pop_all())
 
     return routes
 
 
 class _Download(FileResponse):
-    """A file whose temporary folder goes once it is sent, or the sending fails."""
+    """A temporary file, which is deleted once it is sent or the sending fails."""
 
-    def __init__(self, path: Path, name: str, folder: tempfile.TemporaryDirectory[str]) -> None:
+    def __init__(self, path: Path, name: str, cleanup: ExitStack) -> None:
         super().__init__(path, filename=name)
-        self._folder = folder
+        self._cleanup = cleanup
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._folder:
+        with self._cleanup:
             await super().__call__(scope, receive, send)
