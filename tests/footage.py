@@ -76,11 +76,12 @@ def write_video(
             ]
         )
         video = container.add_stream(codec, rate=Fraction(fps).limit_denominator(1001), options=codec_options)
-        video.pix_fmt, video.gop_size, video.thread_count = pix_fmt, max(1, round(fps)), 1
+        encoder = video.codec_context
+        encoder.pix_fmt, encoder.gop_size, encoder.thread_count = pix_fmt, max(1, round(fps)), 1
         audio = None if samples is None else container.add_stream("aac", rate=SOUND_RATE, layout="mono")
         for index, pixels in enumerate(pictures):
             if index == 0:
-                video.height, video.width = pixels.shape[:2]
+                encoder.height, encoder.width = pixels.shape[:2]
                 if prepare:
                     prepare(video)
             frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")

@@ -64,7 +64,7 @@ def _write(
     video = _add_video(clip, picture, display)
     audio = clip.add_stream("aac", rate=CLIP_RATE_HZ, layout="stereo") if sound.audio else None
     blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
-    spare = np.zeros((0, 2), np.float32)
+    pending = np.zeros((0, 2), np.float32)
     written = 0
     lengths: dict[int | None, int] = {}  # the encoder drops them, and the last frame's ends the clip
 
@@ -73,14 +73,15 @@ def _write(
             packet.duration = lengths.pop(packet.pts)
             clip.mux(packet)
 
-    for frame, until_s in _frames(picture, display, (video.width, video.height), start_s, end_s):
+    size = video.codec_context.width, video.codec_context.height
+    for frame, until_s in _frames(picture, display, size, start_s, end_s):
         lengths[frame.pts] = round(until_s * _TICKS_HZ) - (frame.pts or 0)
         mux_video(frame)
         while audio and (due := min(round(until_s * CLIP_RATE_HZ) - written, CLIP_RATE_HZ)) > 0:
-            if not len(spare):
-                spare = next(blocks, np.zeros((due, 2), np.float32))
-            block = sound_frame(spare[:due], written)
-            written, spare = written + block.samples, spare[due:]
+            if not len(pending):
+                pending = next(blocks, np.zeros((due, 2), np.float32))
+            block = sound_frame(pending[:due], written)
+            written, pending = written + block.samples, pending[due:]
             clip.mux(audio.encode(block))
     mux_video(None)
     if audio:
@@ -111,11 +112,12 @@ def _add_video(clip: OutputContainer, source: Source, display: Display) -> av.Vi
     # Without B-frames, packets stay in order and keep their own lengths at any frame rate.
     options = {"crf": str(CLIP_CRF), "preset": CLIP_PRESET, "bf": "0"}
     video = clip.add_stream("libx264", rate=source.video.guessed_rate, options=options)
-    video.width, video.height = (max(2, side - side % 2) for side in fit(*display.size, CLIP_SIDE_PX))
-    video.pix_fmt = "yuv420p"
-    video.time_base = video.codec_context.time_base = Fraction(1, _TICKS_HZ)
-    video.colorspace, video.color_range = _BT709_MATRIX, ColorRange.MPEG
-    video.color_primaries, video.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    encoder = video.codec_context
+    encoder.width, encoder.height = (max(2, side - side % 2) for side in fit(*display.size, CLIP_SIDE_PX))
+    encoder.pix_fmt = "yuv420p"
+    video.time_base = encoder.time_base = Fraction(1, _TICKS_HZ)
+    encoder.colorspace, encoder.color_range = _BT709_MATRIX, ColorRange.MPEG
+    encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
     return video
 
 

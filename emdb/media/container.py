@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -23,6 +24,8 @@ _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,dts,aiff,amr,caf,ape,wv,au"
 _STILL_BRANDS = ("avif", "heic", "heix", "mif1")  # photos in an MP4 container
 _PLAYLIST_SIGNS = (b"#extm3u", b"ffconcat", b"<mpd", b"[playlist]", b"<asx")
 _HEAD_BYTES = 1024
+# PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise. PyAV 19 dropped the argument.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 STILL_IMAGE = "is a still image, not a video; to search by it, use `emdb search --image`"
 TOO_LARGE = f"has frames past the limit of {MAX_FRAME_PIXELS:,} pixels; scale it down"
@@ -41,12 +44,17 @@ def open_container(path: Path) -> Iterator[InputContainer]:
                 "protocol_whitelist": "file",
                 "fflags": "+sortdts",  # read an AVI by its index, so that damage shifts no later time
             },
-            metadata_errors="replace",
+            **_LENIENT_TAGS,
         )
     except av.FFmpegError as error:
         raise refusal(path, _why_unreadable(path, head)) from error
     with container:
         yield container
+
+
+def tag_text(value: str) -> str:
+    """A tag with U+FFFD for each byte that is not UTF-8. PyAV 19 gives those as lone surrogates."""
+    return value.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def is_format(container: InputContainer, *names: str) -> bool:
@@ -57,25 +65,29 @@ def picture_stream(container: InputContainer, path: Path) -> av.VideoStream | No
     """The stream that a player would show; None for a file of sound only, with or without a cover."""
     if container.metadata.get("major_brand") in _STILL_BRANDS:
         raise refusal(path, STILL_IMAGE)
-    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    streams = [video for video in container.streams.video if not video.disposition & Disposition.attached_pic]
     if not streams:
         return None
-    decodable = [each for each in streams if each.codec_context]
+    decodable = [stream for stream in streams if stream.codec_context]
     if not decodable:
         raise refusal(path, "uses a video codec that cannot be decoded; convert it to H.264")
     best = container.streams.best("video")
-    stream = max(decodable, key=lambda each: (each is best, each.width * each.height))
-    if stream.width * stream.height > MAX_FRAME_PIXELS:
+    stream = max(decodable, key=lambda video: (video is best, frame_pixels(video)))
+    if frame_pixels(stream) > MAX_FRAME_PIXELS:
         raise refusal(path, TOO_LARGE)
     return stream
+
+
+def frame_pixels(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 def sound_stream(container: InputContainer) -> av.AudioStream | None:
     """The main sound: the default track or else the first, and commentary only when there is no other."""
     aside = Disposition.comment | Disposition.visual_impaired
     return min(
-        (each for each in container.streams.audio if each.codec_context),
-        key=lambda each: (bool(each.disposition & aside), not each.disposition & Disposition.default),
+        (audio for audio in container.streams.audio if audio.codec_context),
+        key=lambda audio: (bool(audio.disposition & aside), not audio.disposition & Disposition.default),
         default=None,
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from av.container import InputContainer
 
 from emdb.config import details as config
-from emdb.media.container import open_container
+from emdb.media.container import open_container, tag_text
 from emdb.media.source import read_opening
 from emdb.schemas.footage import Cue
 
@@ -69,7 +69,7 @@ def _chapter_marks(container: InputContainer, origin_s: float, duration_s: float
         start_s = round(max(0.0, float(chapter["start"] * (chapter["time_base"] or 0)) - origin_s), 3)
         tags = {name.lower(): value for name, value in chapter["metadata"].items()}
         if start_s < duration_s:
-            titles[start_s] = " ".join(tags.get("title", "").split())
+            titles[start_s] = " ".join(tag_text(tags.get("title", "")).split())
     starts_s = sorted(titles)
     spans = zip(starts_s, [*starts_s[1:], duration_s], strict=False)
     return tuple(Cue(start_s, end_s, titles[start_s]) for start_s, end_s in spans)

@@ -14,7 +14,14 @@ from av.container import InputContainer
 from emdb.config.limits import MAX_DURATION_S, MAX_FRAME_PIXELS
 from emdb.config.media import MAX_FAILED_READS, MAX_HOLD_S, THREADED_CORES, THREADED_PIXELS
 from emdb.media.clock import Clock
-from emdb.media.container import STILL_IMAGE, is_format, open_container, picture_stream, sound_stream
+from emdb.media.container import (
+    STILL_IMAGE,
+    frame_pixels,
+    is_format,
+    open_container,
+    picture_stream,
+    sound_stream,
+)
 from emdb.media.damage import Damage, stated_length_s
 from emdb.media.files import refusal
 from emdb.media.pictures.display import Display
@@ -104,9 +111,9 @@ class Source:
     def pictures(self, packets: Iterable[av.Packet], threads: bool = True) -> Iterator[Shown]:
         """Every picture that decodes, in the order shown."""
         self.video.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
-        is_heavy = self.video.width * self.video.height > THREADED_PIXELS
+        is_heavy = frame_pixels(self.video) > THREADED_PIXELS
         is_worth_it = is_heavy or (os.cpu_count() or 1) >= THREADED_CORES
-        self.video.thread_type = "AUTO" if threads and is_worth_it else "SLICE"
+        self.video.codec_context.thread_type = "AUTO" if threads and is_worth_it else "SLICE"
         rate = self.video.guessed_rate or self.video.average_rate
         usual_s = float(1 / rate) if rate else _USUAL_FRAME_S
         tick_s = float(self.video.time_base or 0)

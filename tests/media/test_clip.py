@@ -31,7 +31,7 @@ def test_a_clip_is_what_browsers_play(counting, tmp_path):
     clip = cut_clip(counting, 0, 1, tmp_path / "clip.mp4")
     with av.open(clip) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"]
-        assert container.streams.video[0].pix_fmt == "yuv420p"
+        assert container.streams.video[0].codec_context.pix_fmt == "yuv420p"
     assert clip.read_bytes().index(b"moov") < clip.read_bytes().index(b"mdat")
 
 

@@ -1,6 +1,13 @@
+import threading
+
 import pytest
 
+from emdb.media.audio import track_choices
+from emdb.media.clip import cut_clip
 from emdb.media.header import read_header, recording_date
+from emdb.media.pictures.frames import FrameReader
+from emdb.media.playback import repack
+from emdb.media.probe import probe
 from emdb.schemas.results import Cue
 from tests.footage import make_video
 
@@ -43,3 +50,21 @@ def test_a_files_date_and_chapters(tmp_path, suffix):
     header = read_header(path, duration_s=3.5)
     assert header.recorded_at.isoformat() == "2024-05-17T10:00:00+00:00"
     assert header.chapter_marks == (Cue(0, 2, "Début"), Cue(2, 3.5, "The end"))
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_tags_need_not_be_utf8(tmp_path, suffix):
+    def name_streams(video):
+        for stream in video.container.streams:
+            stream.metadata.update(title="CafX", handler_name="CafX", language="CafX")
+
+    tags = {"title": "CafX", "date": "CafX"}
+    path = tmp_path / f"film.{suffix}"
+    make_video(path, [("red", 2)], sound=True, tags=tags, chapters=[(0, 2, "CafX")], prepare=name_streams)
+    path.write_bytes(path.read_bytes().replace(b"CafX", "Café".encode("latin-1")))
+    assert [frame.time_s for frame in FrameReader(path)] == [0, 1]
+    assert read_header(path, 2).chapter_marks[0].text == "Caf\ufffd"
+    assert track_choices(path, "en") == [[1]]
+    repack(path, tmp_path / "copy.mp4", threading.Event())
+    assert probe(tmp_path / "copy.mp4").has_audio
+    assert probe(cut_clip(path, 0, 1, tmp_path / "clip.mp4")).duration_s == pytest.approx(1)

@@ -22,7 +22,7 @@ def sound_tracks(path, tracks):
             container.mux(video.encode(frame))
             for stream, (samples, _) in zip(streams, tracks, strict=True):
                 part = np.int16(samples[second * RATE :][:RATE] * 32_767).reshape(1, -1)
-                block = av.AudioFrame.from_ndarray(part, format="s16", layout=stream.layout)
+                block = av.AudioFrame.from_ndarray(part, format="s16", layout=stream.codec_context.layout)
                 block.sample_rate, block.pts = RATE, second * RATE
                 container.mux(stream.encode(block))
         for stream in container.streams:

@@ -1,6 +1,5 @@
 from fractions import Fraction
 
-import av
 import numpy as np
 import pytest
 from av.video.reformatter import ColorPrimaries, ColorTrc
@@ -79,7 +78,11 @@ def test_wide_pixels_are_stretched(tmp_path):
 
 def test_hdr_white_is_white_and_not_grey(tmp_path):
     def tag(video):
-        video.color_trc, video.color_primaries = ColorTrc.SMPTE2084, ColorPrimaries.BT2020
+        encoder = video.codec_context
+        encoder.color_trc, encoder.color_primaries = (
+            ColorTrc.SMPTE2084,
+            ColorPrimaries.BT2020,
+        )
 
     diffuse_white = np.full((48, 64, 3), round(0.58 * 255), np.uint8)  # 203 nits in PQ
     path = write_video(tmp_path / "a.mp4", [diffuse_white], pix_fmt="yuv420p10le", prepare=tag)
@@ -179,17 +182,6 @@ def test_a_damaged_start_shifts_no_later_time(counting, tmp_path):
     numbers, _, warning = read(path)
     assert numbers[1:] == EVERY_SECOND[1:]
     assert "damaged" in warning
-
-
-def test_tags_need_not_be_utf8(tmp_path):
-    def entitle(video):
-        video.container.metadata["title"] = "CafX"
-
-    path = counting_video(tmp_path / "a.mp4", 1, prepare=entitle)
-    path.write_bytes(path.read_bytes().replace(b"CafX", b"Caf\xe9"))
-    with pytest.raises(UnicodeDecodeError):
-        av.open(path)
-    assert read(path) == ([0], 1.0, None)
 
 
 def test_a_video_past_the_length_limit_is_refused(without_b_frames, tmp_path):
