@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+from emdb.models.language.conversation import Message, Prompt, Tool, Turn
 from emdb.schemas.footage import Box, Cue, Floats, Greys, Picture, Pixels
 from emdb.schemas.results import Detection
-
-if TYPE_CHECKING:
-    from emdb.models.language.conversation import Message, Tool, Turn
-
-Prompt = Sequence[str | Picture]  # one user turn, in order
 
 
 class Label(str):

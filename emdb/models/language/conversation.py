@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from emdb.errors import ModelError
-from emdb.models.roles import Prompt
+from emdb.schemas.footage import Picture
+
+Prompt = Sequence[str | Picture]  # one user turn, in order
 
 
 class NoToolsError(ModelError):

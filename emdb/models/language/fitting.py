@@ -10,8 +10,8 @@ from typing import TypeGuard, TypeVar
 
 from emdb.config import models as config
 from emdb.errors import ModelError
-from emdb.models.language.conversation import Message, Result, Turn, parts_of
-from emdb.models.roles import Label, Prompt
+from emdb.models.language.conversation import Message, Prompt, Result, Turn, parts_of
+from emdb.models.roles import Label
 from emdb.schemas.footage import Picture
 
 Outcome = TypeVar("Outcome")

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from emdb.config.profiles import Server
 from emdb.errors import EmdbError, ModelError
+from emdb.models.language.conversation import Prompt
 from emdb.models.registry import Models
-from emdb.models.roles import Prompt
 from emdb.models.runtime import usage
 from emdb.models.runtime.ray_cluster import connected, first_line, worker_class
 from emdb.schemas.footage import Pixels
