@@ -47,5 +47,6 @@ SERVER_TOP_LOGPROBS = 20  # the most that OpenAI and vLLM allow
 SERVER_CHOICE_TOKENS = 16  # room for "The answer is B." from a server without log-probabilities
 SERVER_THINKING_TOKENS = 4096  # extra room for a model that thinks before it replies
 SERVER_SAFE_TOKENS = 1500  # a prompt estimated below this fits even a context of 2,048, and is not checked
+OLLAMA_CONTEXT_TOKENS = 32_768  # asked for at first: 16 frames of 1,024 tokens, and as much text
 SERVER_TEXT_CONFIDENCE = 0.9  # given to a label read from text, which comes with no probability
 CLIP_EVEN_COSINE = 0.28  # CLIP learns no bias; about here its caption is as likely right as wrong

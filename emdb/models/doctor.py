@@ -76,12 +76,14 @@ def _is_downloaded(name: str) -> bool:
 
 def _served(server: Server) -> tuple[bool, str]:
     from emdb.models.language.server.client import Client
+    from emdb.models.language.server.endpoint import Endpoint
 
-    client = Client(server)
-    names = client.model_names()
-    if {server.model, f"{server.model}:latest"} & set(names):  # Ollama lists a name with its tag
+    endpoint = Endpoint(server)
+    names = Client(endpoint).model_names()
+    # Ollama lists a name with its tag, and Gemini with a prefix.
+    if {server.model, f"{server.model}:latest", f"models/{server.model}"} & set(names):
         return True, f"{server}, which answers"
-    offered = client.quote(", ".join(names)) or "none"
+    offered = endpoint.quote(", ".join(names)) or "none"
     return (
         False,
         f"The server at {server.address} answers but does not list {server.model}. It has: {offered}.",

@@ -35,6 +35,7 @@ class Fail:
     status: int
     message: str = "no"
     headers: dict = field(default_factory=dict)
+    body: object = None  # in place of OpenAI's
 
 
 def call(name, arguments, call_id="c1", **extra):
@@ -63,8 +64,8 @@ def vllm(context_tokens):
     return reply
 
 
-def ollama(context_tokens, fingerprint="fp_ollama"):
-    """Silently drops the oldest turns that do not fit, then half the context of a last one that does not."""
+def truncating(context_tokens, fingerprint="fp_ollama"):
+    """Ollama with only /v1 exposed. It silently drops the oldest turns, then cuts the last one."""
 
     def reply(request):
         kept = list(request["messages"])
@@ -80,10 +81,11 @@ def ollama(context_tokens, fingerprint="fp_ollama"):
 class StandIn(ThreadingHTTPServer):
     """Gives the replies in `script` in turn, and repeats the last. A function is called with the request."""
 
-    def __init__(self, *script):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, *script, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.script = list(script) or [Say(odds={"B": 0.6, "A": 0.2, "Yes": 0.15, "No": 0.05})]
         self.requests = []
+        self.models = ["m:latest"]
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def __enter__(self):
@@ -95,9 +97,9 @@ class StandIn(ThreadingHTTPServer):
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(200, json.dumps({"object": "list", "data": [{"id": "m:latest"}]}))
+        self.send(200, json.dumps({"object": "list", "data": [{"id": name} for name in self.server.models]}))
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -106,10 +108,10 @@ class _Handler(BaseHTTPRequestHandler):
         reply = script.pop(0) if len(script) > 1 else script[0]
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, str):
-            self._send(200, reply, {"Content-Type": "application/json" if reply[0] == "{" else "text/html"})
+            self.send(200, reply, {"Content-Type": "application/json" if reply[0] == "{" else "text/html"})
         elif isinstance(reply, Fail):
-            body = json.dumps({"error": {"message": reply.message}})
-            self._send(reply.status, body, {"Retry-After-Ms": "1", **reply.headers})
+            body = json.dumps(reply.body or {"error": {"message": reply.message}})
+            self.send(reply.status, body, {} if reply.body else {"Retry-After-Ms": "1", **reply.headers})
         elif request.get("stream"):
             self._stream(reply)
         else:
@@ -117,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
             choice = {"message": message}
             if steps := reply.steps or (reply.odds and [reply.odds]):
                 choice["logprobs"] = {"content": [_step(odds) for odds in steps]}
-            self._send(
+            self.send(
                 200, json.dumps({"choices": [{**choice, "finish_reason": reply.finish}], **_usage(reply)})
             )
 
@@ -132,11 +134,11 @@ class _Handler(BaseHTTPRequestHandler):
                 {"choices": [], **_usage(reply)},
             ):
                 body += f"data: {json.dumps(chunk)}\n\n"
-            self._send(200, body + "data: [DONE]\n\n", {"Content-Type": "text/event-stream"})
+            self.send(200, body + "data: [DONE]\n\n", {"Content-Type": "text/event-stream"})
         else:
-            self._send(200, body, {"Content-Type": "text/event-stream", **reply.stream_headers})
+            self.send(200, body, {"Content-Type": "text/event-stream", **reply.stream_headers})
 
-    def _send(self, status, body, headers=None):
+    def send(self, status, body, headers=None):
         with suppress(ConnectionError):  # the client may have timed out
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", **(headers or {})}.items():
@@ -149,8 +151,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _step(odds):
-    rivals = [{"token": token, "logprob": math.log(share)} for token, share in odds.items()]
-    return {**rivals[0], "top_logprobs": rivals}
+    candidates = [{"token": token, "logprob": math.log(share)} for token, share in odds.items()]
+    return {**candidates[0], "top_logprobs": candidates}
 
 
 def _usage(reply):

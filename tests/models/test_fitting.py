@@ -9,7 +9,7 @@ from emdb.models.language.conversation import Call, Result, Tool, Turn
 from emdb.models.language.fitting import pictures_in, shrunk, size_tokens
 from emdb.models.roles import Label
 from tests.models.samples import picture, plain
-from tests.models.stand_in import KEY, Fail, Say, ollama, text_of, vllm
+from tests.models.stand_in import KEY, Fail, Say, text_of, truncating, vllm
 from tests.models.stand_in import serve as serve
 
 RED = picture(plain("red"))
@@ -40,7 +40,7 @@ def test_pictures_go_first_then_old_results_then_the_longest_text():
     assert kept(0) == (1, [0, 0, 0, 0])
 
 
-@pytest.mark.parametrize("script", [vllm(4096), ollama(4096), ollama(4096, fingerprint=None)])
+@pytest.mark.parametrize("script", [vllm(4096), truncating(4096), truncating(4096, fingerprint=None)])
 def test_frames_are_thinned_until_they_fit_and_the_size_is_remembered(serve, script, logged):
     model, server = serve(script)
     assert model.generate([FRAMES], 9) == ["B"]
@@ -49,10 +49,10 @@ def test_frames_are_thinned_until_they_fit_and_the_size_is_remembered(serve, scr
     assert [text_of(request["messages"][0]) for request in server.requests] == [
         f"[4]<img>[12]<img>{QUESTION}"
     ]
-    assert ["too short a context" in message for message in logged] == [True]
+    assert ["too short a context, and was shown 2 of 16 frames" in message for message in logged] == [True]
 
 
-@pytest.mark.parametrize("script", [vllm(4096), ollama(4096)])
+@pytest.mark.parametrize("script", [vllm(4096), truncating(4096)])
 def test_a_conversation_keeps_its_system_text_question_and_newest_result(serve, script):
     system, newest = "Be brief. " * 100, "new " * 1500
     model, server = serve(script)
@@ -74,7 +74,7 @@ def test_a_reply_that_the_context_cuts_short_is_asked_again_with_less(serve):
     assert server.requests[-1]["max_tokens"] == 40
 
 
-@pytest.mark.parametrize("script", [ollama(32768), Say("B", usage={"prompt_tokens": 5000})])
+@pytest.mark.parametrize("script", [truncating(32768), Say("B", usage={"prompt_tokens": 5000})])
 def test_a_request_that_fits_is_sent_whole_and_checked_at_most_once(serve, script, logged):
     model, server = serve(script)
     assert [model.generate([FRAMES], 9) for _ in range(3)] == [["B"]] * 3
@@ -87,10 +87,10 @@ def test_a_count_that_is_round_by_chance_shrinks_nothing(serve, logged):
     assert model.generate([FRAMES], 9) == ["B"] and not logged
 
 
-@pytest.mark.parametrize("script", [vllm(4096), ollama(4096), Fail(413, f"too large for {KEY}")])
+@pytest.mark.parametrize("script", [vllm(4096), truncating(4096), Fail(413, f"too large for {KEY}")])
 def test_when_nothing_fits_the_error_says_what_to_set_and_later_requests_are_whole(serve, script):
     model, server = serve(script)
-    with pytest.raises(ModelError, match=r"no smaller.*OLLAMA_CONTEXT_LENGTH") as caught:
+    with pytest.raises(ModelError, match=r"no smaller.*longer context") as caught:
         model.generate([[RED, RED, "Why? " * 5000]], 9)
     assert KEY not in "".join(traceback.format_exception(caught.value))
     server.script = [Say()]

@@ -9,13 +9,14 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
-from emdb.models.language.conversation import Call, Message, Result, Tool, Turn
-from emdb.models.roles import Label, Prompt
+from emdb.models.language.conversation import Call, Message, Prompt, Result, Tool, Turn
+from emdb.models.roles import Label
 from emdb.schemas.footage import Picture
 
 Entry = dict[str, Any]
 
 _IN_WORDS = "No more tools can be called. Answer now, in words."
+_AFTER_TOOLS = "I have read those results."
 
 
 def tool_entries(tools: Sequence[Tool]) -> list[Entry]:
@@ -32,6 +33,28 @@ def for_server(system: str, messages: Sequence[Message]) -> list[Entry]:
             entry["content"] = [_text(part) if isinstance(part, str) else _jpeg(part) for part in parts]
         for call in entry.get("tool_calls", ()):
             call["function"]["arguments"] = json.dumps(call["function"]["arguments"], ensure_ascii=False)
+    return entries
+
+
+def with_strict_turns(entries: Sequence[Entry]) -> list[Entry]:
+    """With an assistant's turn wherever a user's follows a tool's, as Mistral's models require."""
+    strict: list[Entry] = []
+    for entry in entries:
+        if entry["role"] == "user" and strict and strict[-1]["role"] == "tool":
+            strict.append({"role": "assistant", "content": _AFTER_TOOLS})
+        strict.append(entry)
+    return strict
+
+
+def for_ollama(system: str, messages: Sequence[Message]) -> list[Entry]:
+    """Ollama puts a message's pictures before its text, so each part is a message, to keep their order."""
+    entries: list[Entry] = []
+    tool_names: dict[str, str] = {}
+    for entry in _entries(system, messages):
+        tool_names |= {call["id"]: call["function"]["name"] for call in entry.get("tool_calls", ())}
+        entry["tool_name"] = tool_names.get(entry.pop("tool_call_id", ""))
+        for part in entry.pop("content"):
+            entries.append(entry | ({"content": part} if isinstance(part, str) else {"images": [part.jpeg]}))
     return entries
 
 
@@ -69,9 +92,9 @@ def _entries(system: str, messages: Sequence[Message]) -> list[Entry]:
         from_user: list[str | Picture] = []
         for message in run:
             if isinstance(message, Turn):
-                entries.append(_own_entry(message))
+                entries.append(_assistant_entry(message))
             elif isinstance(message, Result):
-                text, shown = _apart(message.content)
+                text, shown = _split_result(message.content)
                 text = text or ("See the pictures below." if shown else "Nothing to show.")
                 entries.append({"role": "tool", "tool_call_id": message.call.call_id, "content": [text]})
                 from_user += [f"Pictures from {_described(message.call)}:\n", *shown, "\n"] if shown else []
@@ -82,7 +105,7 @@ def _entries(system: str, messages: Sequence[Message]) -> list[Entry]:
     return entries
 
 
-def _own_entry(turn: Turn) -> Entry:
+def _assistant_entry(turn: Turn) -> Entry:
     calls = [
         {
             **call.echo,
@@ -93,11 +116,11 @@ def _own_entry(turn: Turn) -> Entry:
         }
         for call in turn.calls
     ]
-    text = turn.text or ("" if calls else "...")  # and an empty message
+    text = turn.text or ("" if calls else "...")  # servers refuse an empty message too
     return {**turn.echo, "role": "assistant", "content": [text], **({"tool_calls": calls} if calls else {})}
 
 
-def _apart(content: Prompt) -> tuple[str, Prompt]:
+def _split_result(content: Prompt) -> tuple[str, Prompt]:
     """A result's text, and its pictures with their labels."""
     text = "".join(part for part in content if isinstance(part, str) and not isinstance(part, Label))
     return text.strip(), [part for part in content if isinstance(part, Label | Picture)]

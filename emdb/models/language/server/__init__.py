@@ -1,1 +1,1 @@
-"""A language model on an OpenAI-compatible server."""
+"""A language model on a server: Ollama, or any that is OpenAI-compatible."""

@@ -31,7 +31,7 @@ def label_weights(reply: Reply, labels: Sequence[str]) -> list[float] | None:
     step = _step_at(reply.steps, text, place)
     if step and (not named or _label_of(step.token, labels) == named):
         weights = dict.fromkeys(labels, 0.0)
-        for token, logprob in step.rivals:
+        for token, logprob in step.candidates:
             if label := _label_of(token, labels):
                 weights[label] += math.exp(min(logprob, 0.0))
         if sum(weights.values()) > 0:

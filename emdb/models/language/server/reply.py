@@ -1,4 +1,4 @@
-"""A request to an OpenAI-compatible server, and what its response says."""
+"""A request to a server and its reply, whichever API carries them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from emdb.models.language.calls import read_arguments
 from emdb.models.language.chat_format import tool_entries
 from emdb.models.language.conversation import Call, Message, Tool
 
-_THOUGHT_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
-_SIGNATURE_FIELDS = ("extra_content",)  # Gemini refuses a history without its thought signatures
+# Servers' words for a reply that ended by itself, and for one that ran out of tokens.
+_FINISHED = (
+    "stop",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+    "end_turn",
+    "tool_calls",
+    "tool_use",
+    "function_call",
+)
+_OUT_OF_TOKENS = ("length", "model_length", "max_tokens", "max_output_tokens")
 
 
 @dataclass(frozen=True)
@@ -31,50 +40,34 @@ class Request:
 
 
 class Step(NamedTuple):
+    """A token of the reply, and the likeliest tokens in its place."""
+
     token: str
-    rivals: list[tuple[str, float]]  # token, log-probability
+    candidates: list[tuple[str, float]]  # token, log-probability
 
 
 @dataclass
 class Reply:
     text: str = ""
-    finish_reason: str | None = None
+    finish_reason: str = ""  # in lower case; empty until the reply ends
     prompt_tokens: int = 0  # 0 where the server does not say
     reply_tokens: int = 0  # likewise; with any thought
     reasoned: bool = False  # the server reported thinking apart from the text
     is_from_ollama: bool = False
     steps: list[Step] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
-    echo: dict[str, Any] = field(default_factory=dict)
+    echo: dict[str, Any] = field(default_factory=dict)  # to be sent back with this turn
 
-    def absorb(self, response: Any, message: Any) -> None:
-        """Add a whole response, or one chunk of a stream. Calls are never streamed."""
-        self.is_from_ollama |= response.system_fingerprint == "fp_ollama"
-        if usage := response.usage:
-            self.prompt_tokens, shown_tokens = usage.prompt_tokens or 0, usage.completion_tokens or 0
-            # Gemini counts its thought in the total alone.
-            rest_tokens = (usage.total_tokens or 0) - self.prompt_tokens if self.prompt_tokens else 0
-            self.reply_tokens = max(shown_tokens, rest_tokens)
-            self.reasoned |= rest_tokens > shown_tokens
-            self.reasoned |= bool(getattr(usage.completion_tokens_details, "reasoning_tokens", 0))
-        for choice in response.choices[:1]:
-            self.text += getattr(message, "content", None) or ""
-            self.reasoned |= bool(_fields(message, _THOUGHT_FIELDS))
-            self.echo |= _fields(message, _THOUGHT_FIELDS + _SIGNATURE_FIELDS)
-            self.finish_reason = choice.finish_reason or self.finish_reason
-            self.calls += map(_call, getattr(message, "tool_calls", None) or [])
-            for step in getattr(choice.logprobs, "content", None) or []:
-                rivals = [(rival.token, float(rival.logprob)) for rival in step.top_logprobs or [step]]
-                self.steps.append(Step(step.token, rivals))
+    @property
+    def ran_out_of_tokens(self) -> bool:
+        return self.finish_reason in _OUT_OF_TOKENS
 
+    @property
+    def was_interrupted(self) -> bool:
+        """By a filter or a fault. An unknown reason counts, so that a cut text is never stored as whole."""
+        return self.finish_reason not in ("", *_FINISHED, *_OUT_OF_TOKENS)
 
-def _call(entry: Any) -> Call:
-    function = getattr(entry, "function", None)
-    name, given = getattr(function, "name", None), getattr(function, "arguments", None)
-    return Call(
-        str(entry.id or ""), str(name or ""), read_arguments(given), _fields(entry, _SIGNATURE_FIELDS)
-    )
-
-
-def _fields(source: Any, names: Sequence[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(source, name, None))}
+    def add_steps(self, logprobs: Sequence[Any] | None) -> None:
+        for step in logprobs or []:
+            candidates = [(entry.token, float(entry.logprob)) for entry in step.top_logprobs or [step]]
+            self.steps.append(Step(step.token, candidates))

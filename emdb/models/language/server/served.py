@@ -1,4 +1,4 @@
-"""A narrator, reasoner or answerer on an OpenAI-compatible server."""
+"""A narrator, reasoner or answerer on a server."""
 
 from __future__ import annotations
 
@@ -15,15 +15,15 @@ from emdb.config import models as config
 from emdb.config.profiles import Server
 from emdb.models.language.calls import read_turn
 from emdb.models.language.chat_format import in_words
-from emdb.models.language.conversation import Message, Tool, Turn
-from emdb.models.language.fitting import Fitter, Messages, text_tokens, thinned
+from emdb.models.language.conversation import Message, Prompt, Tool, Turn
+from emdb.models.language.fitting import Fitter, Messages, pictures_in, text_tokens, thinned
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.language.server.choice import label_weights
 from emdb.models.language.server.client import Client
+from emdb.models.language.server.endpoint import Endpoint
 from emdb.models.language.server.reply import Reply, Request
 from emdb.models.language.server.truncation import TruncationCheck
 from emdb.models.language.thoughts import has_thought, visible_pieces, without_thought
-from emdb.models.roles import Prompt
 from emdb.schemas.footage import Floats
 
 Outcome = TypeVar("Outcome")
@@ -39,7 +39,8 @@ class ServedModel:
     can_think = True
 
     def __init__(self, server: Server) -> None:
-        self._client = Client(server)
+        self._endpoint = Endpoint(server)
+        self._client = Client(self._endpoint)
         self._server = server
         self.sees_pictures = server.max_images > 0
         self._fitter = Fitter()
@@ -52,11 +53,13 @@ class ServedModel:
     ) -> list[str]:
         """The API has no common switch for `think`: the server decides, and any thought is given room."""
         stream = visible_pieces(on_text) if on_text and len(prompts) == 1 else None
-        return self._each(lambda prompt: _text(self._said(Request([prompt], max_tokens), stream)), prompts)
+        return self._each(
+            lambda prompt: _text(self._ask_for_text(Request([prompt], max_tokens), stream)), prompts
+        )
 
     def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:
         def weigh(prompt: Prompt) -> list[float]:
-            reply = self._said(Request([prompt], config.SERVER_CHOICE_TOKENS, logprobs=True))
+            reply = self._ask_for_text(Request([prompt], config.SERVER_CHOICE_TOKENS, logprobs=True))
             if weights := label_weights(reply, labels):
                 return weights
             self._warn_once("named no option in a reply; all count as equal")
@@ -79,7 +82,7 @@ class ServedModel:
             turn = read_turn(
                 Turn(without_thought(reply.text), tuple(reply.calls), reply.echo), tools, messages
             )
-            return replace(turn, text=whole_sentences(turn.text)) if reply.finish_reason == "length" else turn
+            return replace(turn, text=whole_sentences(turn.text)) if reply.ran_out_of_tokens else turn
 
         if tools:
             turn = take_turn(tools)
@@ -95,31 +98,39 @@ class ServedModel:
             # The first failure cancels those not yet sent.
             return list(pool.map(lambda prompt: caller.copy().run(run, prompt), prompts))
 
-    def _said(self, request: Request, on_text: OnText = None) -> Reply:
+    def _ask_for_text(self, request: Request, on_text: OnText = None) -> Reply:
         reply = self._ask(request, on_text)
         if not without_thought(reply.text):
-            raise self._client.error("sent an empty reply. Ask again, or choose another model.")
+            raise self._endpoint.error("sent an empty reply. Ask again, or choose another model.")
         return reply
 
     def _ask(self, request: Request, on_text: OnText = None) -> Reply:
         """A reply to as much of the request as the server can hold."""
 
-        def send(messages: Messages) -> Reply:
-            sent = replace(request, messages=messages if request.tools else in_words(messages))
-            reply = self._with_room(sent, on_text)
-            if self._truncation.was_truncated(sent, reply):
-                raise self._client.overflow("read only part of the request")
+        def send_whole(fitted: Request) -> Reply:
+            reply = self._complete_with_thinking_room(fitted, on_text)
+            if self._truncation.was_truncated(fitted, reply):
+                raise self._endpoint.overflow("read only part of the request")
             return reply
 
-        messages = thinned(request.messages, self._server.max_images)
-        reply = self._fitter.run(send, messages, text_tokens(request.preamble) + request.max_tokens)
-        if self._fitter.limit_tokens is not None:
-            self._warn_once("has too short a context, and is shown less; give it a longer one")
-        if reply.finish_reason in ("content_filter", "abort", "error"):
-            raise self._client.error(f"stopped its reply ({reply.finish_reason}). Ask again, or see its log.")
+        def send(messages: Messages) -> tuple[Reply, Messages]:
+            fitted = replace(request, messages=messages if request.tools else in_words(messages))
+            return self._client.with_enough_context(lambda: send_whole(fitted)), messages
+
+        wanted = thinned(request.messages, self._server.max_images)
+        reply, shown = self._fitter.run(send, wanted, text_tokens(request.preamble) + request.max_tokens)
+        if shown is not wanted:
+            shown_frames, wanted_frames = len(pictures_in(shown)), len(pictures_in(wanted))
+            less = (
+                f"{shown_frames} of {wanted_frames} frames" if shown_frames < wanted_frames else "less text"
+            )
+            self._warn_once(f"has too short a context, and was shown {less}; give it a longer one")
+        if reply.was_interrupted:
+            reason = self._endpoint.quote(reply.finish_reason)
+            raise self._endpoint.error(f"stopped its reply ({reason}). Ask again, or see its log.")
         return reply
 
-    def _with_room(self, request: Request, on_text: OnText) -> Reply:
+    def _complete_with_thinking_room(self, request: Request, on_text: OnText) -> Reply:
         """A reply that either ended by itself or used all the tokens it was given."""
         room_tokens = self._thinking_tokens
         while True:
@@ -127,10 +138,10 @@ class ServedModel:
             reply = self._client.complete(replace(request, max_tokens=allowed_tokens), on_text)
             did_think = reply.reasoned or has_thought(reply.text)
             used_tokens = reply.reply_tokens or len(reply.text.encode()) / _LEAST_BYTES_PER_TOKEN
-            is_cut = reply.finish_reason == "length"
+            is_cut = reply.ran_out_of_tokens
             is_cut_early = is_cut and used_tokens < allowed_tokens  # by unreported thought, or by the context
             if room_tokens and is_cut_early:
-                raise self._client.overflow("cut its reply short")
+                raise self._endpoint.overflow("cut its reply short")
             if room_tokens or did_think:
                 self._thinking_tokens = config.SERVER_THINKING_TOKENS
             lacked_room = is_cut_early or (is_cut and (did_think or not reply.text.strip()))
@@ -146,4 +157,4 @@ class ServedModel:
 
 def _text(reply: Reply) -> str:
     text = without_thought(reply.text)
-    return whole_sentences(text) if reply.finish_reason == "length" else text
+    return whole_sentences(text) if reply.ran_out_of_tokens else text

@@ -11,11 +11,11 @@ from emdb.models.language.server.client import Client
 from emdb.models.language.server.reply import Reply, Request
 
 _PADDING = "Read all of this. " * 4
-_KEPT_TOKENS = 8  # a truncated prompt is a power of two long, give or take the few opening tokens
+_KEPT_TOKENS = 8  # a truncated prompt's length is within this of a power of two
 
 
 class TruncationCheck:
-    """A token count only hints. The proof is that the count does not grow when the first turn does."""
+    """Resends a request with a longer first turn. If the token count does not grow, it was cut."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -43,9 +43,9 @@ def _is_suspect(request: Request, reply: Reply) -> bool:
     sent_tokens = size_tokens(request.messages) + text_tokens(request.preamble)
     if not reply.prompt_tokens or sent_tokens < config.SERVER_SAFE_TOKENS:
         return False
-    if reply.is_from_ollama:  # it drops whole turns, the question first, and that can be too few to show
+    if reply.is_from_ollama:  # it drops the oldest turns, which may be too short to show in the count
         return True
-    if reply.prompt_tokens < config.SERVER_SAFE_TOKENS // 2:  # less than any context: no real count
+    if reply.prompt_tokens < config.SERVER_SAFE_TOKENS // 2:  # smaller than any context, so not a cut
         return False
     below, above = reply.prompt_tokens - _KEPT_TOKENS, reply.prompt_tokens + _KEPT_TOKENS
     is_round = below.bit_length() < above.bit_length()
