@@ -6,7 +6,6 @@ Heavy modules are imported inside the methods that use them, so that `import emd
 from __future__ import annotations
 
 import os
-import shutil
 import threading
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -14,9 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from emdb.config.serve import UPLOADS_FOLDER
-from emdb.errors import InputError, MediaError, StoreError
+from emdb.errors import InputError, StoreError
 from emdb.lazy import BuiltOnce, drop_built
+from emdb.library.arguments import PathLike, Videos, flattened, paths_of
 from emdb.schemas.results import (
     Answer,
     Check,
@@ -26,6 +25,7 @@ from emdb.schemas.results import (
     Moment,
     Outline,
     Progress,
+    SourceFile,
     Step,
     Still,
     Summary,
@@ -42,17 +42,6 @@ if TYPE_CHECKING:
     from emdb.query.library import Library
     from emdb.schemas.footage import VideoRecord
     from emdb.store.store import Store
-
-PathLike = str | os.PathLike[str]
-Videos = PathLike | Iterable[PathLike]
-
-
-def _flattened(groups: Iterable[Videos]) -> list[PathLike]:
-    return [one for group in groups for one in ([group] if isinstance(group, str | os.PathLike) else group)]
-
-
-def _paths(groups: Iterable[Videos]) -> list[Path]:
-    return [Path(path).expanduser() for path in _flattened(groups)]
 
 
 class Database:
@@ -125,7 +114,7 @@ class Database:
 
         request = Request.checked(only, skip, redo, language, audio_track)
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
-        return ingest(self._store, self._models, _paths(paths), request, ray, hooks)
+        return ingest(self._store, self._models, paths_of(paths), request, ray, hooks)
 
     def watch(
         self,
@@ -145,7 +134,7 @@ class Database:
 
         request = Request.checked(only, skip, None, language, audio_track)
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
-        for files in settled_files(_paths(folders), hooks.stop):
+        for files in settled_files(paths_of(folders), hooks.stop):
             ingest(self._store, self._models, files, request, None, hooks)
 
     def ask(
@@ -201,6 +190,12 @@ class Database:
         videos = self._selected(video, folder, tag, since, until)
         return search(self._library, videos, text, Path(image).expanduser() if image else None, k)
 
+    def use_tool(self, video: PathLike | None, name: str, given: Mapping[str, Any]) -> Prompt:
+        """Call one of the tools that `ask` gives a model, within one video or with None the whole library."""
+        from emdb.query.ask import use_tool
+
+        return use_tool(self._library, self._selected(video), name, given)
+
     def remember(
         self, *videos: Videos, ray: str | None = None, on_progress: Callable[[Progress], None] | None = None
     ) -> list[Outline]:
@@ -208,8 +203,8 @@ class Database:
         from emdb.query.library import Library
         from emdb.query.memory.remember import remember
 
-        askable = (one for one in self.videos() if ("frames" if one.has_picture else "speech") in one.stages)
-        chosen = list(map(self.video, _flattened(videos)) if videos else askable)
+        askable = (video for video in self.videos() if video.main_stage in video.stages)
+        chosen = list(map(self.video, flattened(videos)) if videos else askable)
         with ExitStack() as stack:
             stack.enter_context(self._store.derived.required())
             library, workers = self._library, 1
@@ -238,6 +233,12 @@ class Database:
 
         return stream(self._store, query, lambda text, k: self.search(text, k=k))
 
+    def sql_within(self, video: PathLike, queries: Mapping[str, str]) -> dict[str, pa.Table]:
+        """Run trusted queries over one video's rows, in this process and without the limits of `sql`."""
+        from emdb.store.sql.queries import select_within
+
+        return select_within(self._store, self.video(video), queries)
+
     def export(self, folder: PathLike) -> list[Path]:
         """Write each view to a Parquet file."""
         from emdb.store.sql.queries import export
@@ -250,6 +251,20 @@ class Database:
     def video(self, video: PathLike) -> Video:
         """The video with this id, unique prefix of an id, file name or path; or with this file's content."""
         return self._find(video)[0].video
+
+    def videos_named(self, name: PathLike) -> list[Video]:
+        """The video of this name, or those from the folder of this name: what `forget` would remove."""
+        from emdb.library.selection import video_or_folder
+
+        return video_or_folder(self.videos(), os.fspath(name), self.video)
+
+    def source_files(self) -> list[SourceFile]:
+        """Each video with the size and modification time that its file had when it was ingested."""
+        return [record.source_file for record in self._store.ledger.records()]
+
+    def model_name(self, role: str) -> str:
+        """The model that plays a role; empty if the profile has none."""
+        return self._models.name(role)
 
     def show(self, video: PathLike) -> Summary:
         from emdb.store.sql.queries import summarise
@@ -272,21 +287,10 @@ class Database:
 
     def tag(self, video: PathLike, *tags: str | Iterable[str], remove: bool = False) -> Video:
         """Add tags to a video, or remove them. Returns the video as it is afterwards."""
-        from emdb.library.selection import checked_tags, retagged
+        from emdb.library.selection import checked_tags
 
         changes = [tag for group in tags for tag in checked_tags(group)]
-        found = self.video(video)
-
-        def change(record: VideoRecord) -> VideoRecord:
-            return replace(
-                record, video=replace(record.video, tags=retagged(record.video.tags, changes, remove))
-            )
-
-        if not changes:
-            return found
-        if changed := self._store.ledger.amend(found.content_hash, change):
-            return changed.video
-        raise InputError(f"{found.video_id} was forgotten meanwhile")
+        return self._store.ledger.retag(self.video(video), changes, remove)
 
     def frames(
         self, video: PathLike, start_s: float = 0.0, end_s: float | None = None, *, limit: int = 8
@@ -307,21 +311,16 @@ class Database:
 
         return cut_clip(self.source(video), start_s, end_s, Path(output).expanduser())
 
-    def forget(self, video: Videos, *more: Videos) -> Video | list[Video]:
+    def forget(self, video: Videos, *more: Videos) -> list[Video]:
         """Remove all that is known of videos, or of those from a folder. Their sources are left alone.
 
-        One video's name gives that video, and anything else a list. A wrong name removes nothing.
+        Returns the forgotten videos. A wrong name removes nothing.
         """
-        from emdb.library.selection import each_once
-
-        found = self._videos_or_folders(_flattened([video, *more]))
-        forgotten = each_once(found)
-        for one in forgotten:
-            folder = Path(one.path).parent
-            if folder.parent.resolve() == (self.path / UPLOADS_FOLDER).resolve():  # the database's own copy
-                shutil.rmtree(folder, ignore_errors=True)
-            self._store.ledger.forget(one.content_hash)
-        return found[0] if isinstance(video, str | os.PathLike) and not more else forgotten
+        named = [found for name in flattened([video, *more]) for found in self.videos_named(name)]
+        forgotten = list(dict.fromkeys(named))
+        for found in forgotten:
+            self._store.ledger.forget(found.content_hash)
+        return forgotten
 
     def compact(self) -> int:
         """Merge small files and erase forgotten rows. Returns the bytes freed."""
@@ -356,29 +355,11 @@ class Database:
         try:
             return self._store.ledger.find(os.fspath(video)), None
         except InputError:
-            from emdb.media.finding.discover import content_hash
+            from emdb.media.finding.original import find_by_content
 
-            with suppress(MediaError, OSError, RuntimeError, ValueError):  # it names no readable file
-                file = Path(video).expanduser().absolute()
-                size_bytes = file.stat().st_size  # spares hashing a file that cannot match
-                alike = any(record.size_bytes == size_bytes for record in self._store.ledger.records())
-                if alike and (found := self._store.ledger.record(content_hash(file))):
-                    return found, file
+            if found := find_by_content(self._store.ledger.records(), video):
+                return found
             raise
-
-    def _videos_or_folders(self, names: Iterable[PathLike]) -> list[Video | list[Video]]:
-        from emdb.library.selection import video_or_folder
-
-        known = self.videos()
-        return [video_or_folder(known, os.fspath(name), self.video) for name in names]
-
-    def _records(self) -> list[VideoRecord]:
-        return self._store.ledger.records()
-
-    def _select_within(self, video: Video, queries: Mapping[str, str]) -> dict[str, pa.Table]:
-        from emdb.store.sql.queries import select_within
-
-        return select_within(self._store, video, queries)
 
     def _selected(
         self,
@@ -394,13 +375,8 @@ class Database:
         tags = [] if tag is None else checked_tags(tag)
         if video is None and not tags and (folder, since, until) == (None, None, None):
             return None
-        videos = self.videos() if video is None else list(map(self.video, _flattened([video])))
-        return frozenset(one.content_hash for one in filtered(videos, folder, tags, since, until))
-
-    def _use_tool(self, video: PathLike | None, name: str, given: Mapping[str, Any]) -> Prompt:
-        from emdb.query.ask import use_tool
-
-        return use_tool(self._library, self._selected(video), name, given)
+        videos = self.videos() if video is None else list(map(self.video, flattened([video])))
+        return frozenset(kept.content_hash for kept in filtered(videos, folder, tags, since, until))
 
     def _described(self, video: Video) -> Video:
         """With the language and chapter marks that format 1 did not keep."""

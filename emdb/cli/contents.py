@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -12,7 +12,7 @@ from emdb.cli.render import results
 from emdb.cli.render.progress import Meter
 from emdb.cli.render.text import note, print_json
 from emdb.database import Database
-from emdb.schemas.results import Ingested, Video
+from emdb.schemas.results import Ingested
 
 _NAMED_VIDEOS = 5  # in the question before a folder is forgotten
 
@@ -88,16 +88,14 @@ def forget(
     """
     if not yes and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         videos = _confirmed_ids(db, videos)
-    (print_json if as_json else results.print_forgotten)(cast(list[Video], db.forget(videos)))
+    (print_json if as_json else results.print_forgotten)(db.forget(videos))
 
 
 def _confirmed_ids(db: Database, names: list[str]) -> list[str]:
     """Ids, so that a video that arrives in the folder while the question waits is not forgotten."""
-    from emdb.library.selection import each_once
-
-    found = db._videos_or_folders(names)
-    ids = [video.video_id for video in each_once(found)]
-    if any(isinstance(one, list) and len(one) > 1 for one in found):
+    groups = [db.videos_named(name) for name in names]
+    ids = list(dict.fromkeys(video.video_id for group in groups for video in group))
+    if any(len(group) > 1 for group in groups):
         more = ", ..." if len(ids) > _NAMED_VIDEOS else ""
         note(f"Forget {len(ids):,} videos ({', '.join(ids[:_NAMED_VIDEOS])}{more})? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -64,7 +64,7 @@ def evaluate(
             source = ingested.video
         ready += [(item, source) for item in questions]
 
-    models = [db._models.name(role) for role in ROLES]
+    models = [db.model_name(role) for role in ROLES]
     journal = Journal(db.path, repr((settings, models, version("emdb"))))
     earlier = [None if fresh else journal.earlier(video, item.prompt) for item, video in ready]
     done = resumed = len(ready) - earlier.count(None)

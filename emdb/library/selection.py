@@ -41,7 +41,7 @@ def filtered(
     return kept
 
 
-def video_or_folder(videos: Sequence[Video], name: str, find: Callable[[str], Video]) -> Video | list[Video]:
+def video_or_folder(videos: Sequence[Video], name: str, find: Callable[[str], Video]) -> list[Video]:
     """The video of that name, or those from the folder of that name. An id is never taken for a folder."""
     try:
         named = find(name)
@@ -53,11 +53,7 @@ def video_or_folder(videos: Sequence[Video], name: str, find: Callable[[str], Vi
         raise
     if named.video_id != name and in_folder(videos, name) not in ([], [named]):
         raise InputError(f"{name!r} could be {named.video_id} or a folder; give that id, or {name}{os.sep}")
-    return named
-
-
-def each_once(found: Iterable[Video | list[Video]]) -> list[Video]:
-    return list(dict.fromkeys(one for each in found for one in ([each] if isinstance(each, Video) else each)))
+    return [named]
 
 
 def checked_tags(tags: str | Iterable[str]) -> list[str]:

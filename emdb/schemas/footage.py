@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emdb.schemas.results import Cue as Cue
-from emdb.schemas.results import Detection, Video
+from emdb.schemas.results import Detection, SourceFile, Video
 
 Pixels = NDArray[np.uint8]  # height x width x RGB, upright
 Greys = NDArray[np.uint8]  # height x width
@@ -155,4 +156,9 @@ class VideoRecord:
 
     @property
     def is_askable(self) -> bool:
-        return bool(self.marks_s.get("frames" if self.video.has_picture else "speech"))
+        return bool(self.marks_s.get(self.video.main_stage))
+
+    @property
+    def source_file(self) -> SourceFile:
+        modified_at = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=self.modified_ns // 1000)
+        return SourceFile(self.video, self.size_bytes, modified_at)

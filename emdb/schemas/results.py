@@ -26,6 +26,20 @@ class Video:
     def has_picture(self) -> bool:
         return self.width > 0
 
+    @property
+    def main_stage(self) -> str:
+        """The stage without which it cannot be asked about."""
+        return "frames" if self.has_picture else "speech"
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A video's file, as it was when it was ingested."""
+
+    video: Video
+    size_bytes: int
+    modified_at: datetime
+
 
 @dataclass(frozen=True)
 class Ingested:

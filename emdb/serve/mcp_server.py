@@ -116,7 +116,7 @@ def create_server(db: Database) -> MCPServer:
         name: str, video: str | None, start_s: float | None, end_s: float | None, **given: Any
     ) -> Content:
         with _as_tool_errors():
-            parts = db._use_tool(video, name, {"start": start_s, "end": end_s, **given})
+            parts = db.use_tool(video, name, {"start": start_s, "end": end_s, **given})
         return fit_content(parts)
 
     @tool

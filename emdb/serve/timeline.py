@@ -23,6 +23,6 @@ def read_timeline(db: Database, video: Video) -> dict[str, Any]:
         "chapters": f"SELECT start_s, end_s, title, summary FROM chapters {by_time}",
         "videos": "SELECT video_id, summary FROM videos",
     }
-    found = {lane: rows_of(table) for lane, table in db._select_within(video, lanes).items()}
+    found = {lane: rows_of(table) for lane, table in db.sql_within(video.video_id, lanes).items()}
     summaries = {row["video_id"]: row["summary"] for row in found.pop("videos")}
     return {**found, "summary": summaries.get(video.video_id)}

@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -11,10 +12,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from emdb.config.serve import UPLOADS_FOLDER
-from emdb.errors import StoreError
+from emdb.errors import InputError, StoreError
 from emdb.library.naming import find_record
+from emdb.library.selection import retagged
 from emdb.schemas.footage import FINISHED, GAP_WARNING, NOTE_KEY_PREFIX, VideoRecord
-from emdb.schemas.results import Episode
+from emdb.schemas.results import Episode, Video
 from emdb.schemas.tables import DERIVED_TABLES, EMBEDDED_STAGES, SCHEMAS, STAGE_TABLES
 from emdb.store.catalog import TABLE_STAGES, Catalog, CatalogEntry
 from emdb.store.disk.folder import Folder
@@ -131,6 +133,19 @@ class Ledger:
                 self._put_entry(replace(known, record=changed))
             return self.record(content_hash)
 
+    def retag(self, video: Video, changes: Sequence[str], remove: bool) -> Video:
+        """Add tags to a video, or remove them. Returns the video as it is afterwards."""
+
+        def change(record: VideoRecord) -> VideoRecord:
+            tags = retagged(record.video.tags, changes, remove)
+            return replace(record, video=replace(record.video, tags=tags))
+
+        if not changes:
+            return video
+        if changed := self.amend(video.content_hash, change):
+            return changed.video
+        raise InputError(f"{video.video_id} was forgotten meanwhile")
+
     def restart(
         self, content_hash: str, stages: Collection[str], change: Callable[[VideoRecord], VideoRecord]
     ) -> None:
@@ -205,6 +220,8 @@ class Ledger:
 
     def forget(self, content_hash: str) -> None:
         with self.folder.writing():
+            if record := self.record(content_hash):
+                self._delete_upload(record.video)
             self.folder.spares.drop_record(content_hash)
             self.tables.delete("videos", of_video(content_hash))  # from here on none of its rows count
             self._delete_rows(content_hash)
@@ -219,6 +236,12 @@ class Ledger:
         # Reading the table back after each commit would cost the square of the number of videos.
         entries = {**catalog.entries, content_hash: CatalogEntry.from_row(row.to_pylist()[0])}
         self._catalog = Catalog(self.tables.version("videos"), entries)
+
+    def _delete_upload(self, video: Video) -> None:
+        """An uploaded file is the database's own copy. Any other source is left alone."""
+        folder = Path(video.path).parent
+        if folder.parent.resolve() == (self.folder.path / UPLOADS_FOLDER).resolve():
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _relocated(self, path: str) -> str:
         """An upload moves with the database's folder."""

@@ -99,5 +99,5 @@ def test_forget_takes_many_videos_or_a_folder_and_all_or_none(db, tmp_path, monk
         db.forget("cam")
     assert [one.video_id for one in db.forget("cam/")] == ["b", "cam-1"]
     assert [one.video_id for one in db.forget("d", ["e", "d.mp4"])] == ["d", "e"]
-    assert db.forget(video="c").video_id == "c"
+    assert [video.video_id for video in db.forget(video="c")] == ["c"]
     assert not db.videos() and (tmp_path / "d.mp4").exists()

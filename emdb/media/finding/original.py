@@ -1,9 +1,12 @@
 """Check that the file at a video's path is still that video."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from emdb.errors import MediaError
+from emdb.library.arguments import PathLike
 from emdb.media.files import open_file, refusal
 from emdb.media.finding.discover import content_hash
 from emdb.schemas.footage import VideoRecord
@@ -30,6 +33,17 @@ def has_original(record: VideoRecord) -> bool:
     except (MediaError, OSError):
         return False
     return True
+
+
+def find_by_content(records: Sequence[VideoRecord], name: PathLike) -> tuple[VideoRecord, Path] | None:
+    """The video whose bytes the named file holds, and that file's path."""
+    with suppress(MediaError, OSError, RuntimeError, ValueError):  # it names no readable file
+        file = Path(name).expanduser().absolute()
+        size_bytes = file.stat().st_size
+        alike = {record.video.content_hash: record for record in records if record.size_bytes == size_bytes}
+        if alike and (record := alike.get(content_hash(file))):
+            return record, file
+    return None
 
 
 @lru_cache

@@ -1,6 +1,5 @@
 """The list of videos, and changes to it."""
 
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -19,8 +18,6 @@ from emdb.serve.jobs.uploads import check_subtitles, is_upload, save_subtitles
 from emdb.serve.responses import JsonResponse
 from emdb.serve.routes.videos import find_video
 from emdb.text.serialise import plain
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class Retag(BaseModel, extra="forbid"):
@@ -41,11 +38,11 @@ def library_routes(db: Database, jobs: Jobs) -> APIRouter:
         """The `database` folder, `max_upload_bytes`, and `videos`, with `modified_at` and `uploaded`."""
         listed = [
             {
-                **plain(record.video),
-                "modified_at": _EPOCH + timedelta(microseconds=record.modified_ns // 1000),
-                "uploaded": is_upload(db, Path(record.video.path)),
+                **plain(file.video),
+                "modified_at": file.modified_at,
+                "uploaded": is_upload(db, Path(file.video.path)),
             }
-            for record in db._records()
+            for file in db.source_files()
         ]
         return JsonResponse(
             {"database": db.path, "max_upload_bytes": limits.MAX_UPLOAD_BYTES, "videos": listed}
