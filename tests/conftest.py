@@ -1,5 +1,7 @@
 import logging
 import shutil
+import sys
+import time
 
 import pytest
 
@@ -11,6 +13,20 @@ from tests.fakes import FakeModels
 def _own_database(tmp_path, monkeypatch):
     """No test reaches the database of whoever runs it."""
     monkeypatch.setenv("EMDB_DB", str(tmp_path / "default-db"))
+
+
+@pytest.fixture
+def time_zone():
+    """Call it with a zone's name to put this process, and the SQL workers that it starts, in that zone."""
+
+    def apply_zone():
+        time.tzset()
+        if client := sys.modules.get("emdb.store.sql.client"):
+            client._stop_idle()
+
+    with pytest.MonkeyPatch.context() as patch:
+        yield lambda name: (patch.setenv("TZ", name), apply_zone())
+    apply_zone()
 
 
 @pytest.fixture

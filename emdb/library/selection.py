@@ -119,7 +119,7 @@ def with_tags(videos: Iterable[Video], tags: str | Iterable[str]) -> list[Video]
 
 
 def recorded_within(videos: Sequence[Video], since: When | None, until: When | None) -> list[Video]:
-    """Both ends count. A bound with no time zone is read on each recording's own clock."""
+    """Both ends count. A bound with no time zone is compared with each recording's `wall_clock`."""
     first = datetime.min if since is None else period(since)[0]
     last = datetime.max if until is None else period(until)[1]
     if (first.tzinfo is None) == (last.tzinfo is None) and last < first:
@@ -133,8 +133,21 @@ def recorded_within(videos: Sequence[Video], since: When | None, until: When | N
     ]
 
 
+def wall_clock(recorded_at: datetime) -> datetime:
+    """A recording's time in its own zone; in this machine's, if the file gives only UTC, as most do.
+
+    Midnight exactly is a date without a time, which must not move to the day before.
+    """
+    if recorded_at.utcoffset() or recorded_at.time() == time.min:
+        return recorded_at
+    try:
+        return recorded_at.astimezone()
+    except OSError:  # Windows knows no local time before 1970
+        return recorded_at
+
+
 def _on_clock_of(bound: datetime, recorded_at: datetime) -> datetime:
-    return recorded_at if bound.tzinfo else recorded_at.replace(tzinfo=None)
+    return recorded_at if bound.tzinfo else wall_clock(recorded_at).replace(tzinfo=None)
 
 
 def _keys(tags: Iterable[str]) -> set[str]:

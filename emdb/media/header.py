@@ -36,7 +36,7 @@ def read_header(path: Path, duration_s: float) -> Header:
 
 
 def recording_date(tag_sets: Iterable[Mapping[str, str]]) -> datetime | None:
-    """The best date that is no placeholder. A time with no zone is taken as UTC."""
+    """The best date that is no placeholder. A time with no zone is taken as this machine's local time."""
     lowered = [{name.lower(): value for name, value in tags.items()} for tags in tag_sets]
     dates = (_parse_date(tags[name]) for name in _DATE_TAGS for tags in lowered if name in tags)
     return next((date for date in dates if date and _is_believable(date)), None)
@@ -50,7 +50,12 @@ def _parse_date(text: str) -> datetime | None:
         date = datetime.fromisoformat(text)
     except ValueError:
         return None
-    return date if date.tzinfo else date.replace(tzinfo=UTC)
+    if date.tzinfo:
+        return date
+    try:
+        return date.astimezone()
+    except (OSError, OverflowError, ValueError):  # outside the years that the system has local time for
+        return date.replace(tzinfo=UTC)
 
 
 def _is_believable(date: datetime) -> bool:

@@ -18,7 +18,7 @@ class Video:
     status: str  # "ready", or "partial" while a started stage has not reached the end
     warning: str | None = None
     stages: tuple[str, ...] = ()  # those finished
-    recorded_at: datetime | None = None  # from the file's tags, in the time zone that they give, else UTC
+    recorded_at: datetime | None = None  # from the file's tags, always with a time zone
     tags: tuple[str, ...] = ()  # the user's
     language: str | None = None  # of the speech, as an ISO 639 code
 

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 import emdb
+from emdb.library.selection import wall_clock
 from tests.store.rows import hash_of, record_of
 
 LIBRARY = {
@@ -46,8 +47,29 @@ def library(tmp_path_factory):
         ({"video": ["beach", "talk", "scan"], "tag": "family", "until": "9999"}, "beach"),
     ],
 )
-def test_filters_narrow_the_library(library, filters, names):
+def test_filters_narrow_the_library(library, time_zone, filters, names):
+    time_zone("UTC")
     assert library._selected(**filters) == frozenset(map(hash_of, names.split()))
+
+
+@pytest.mark.parametrize(
+    ("zone", "filters", "names"),
+    [
+        ("America/Los_Angeles", {"since": "2024-12-31T03:59", "until": "2024-12-31T04:01"}, "boat"),
+        ("America/Los_Angeles", {"since": "2024-12-31T11:00"}, ""),
+        ("America/Los_Angeles", {"since": "2024-12-31T11:00Z"}, "boat"),
+        ("Pacific/Auckland", {"since": "2025"}, "boat"),
+        ("Pacific/Auckland", {"since": "2024-05-17", "until": "2024-05-17"}, "beach"),  # names its own zone
+    ],
+)
+def test_a_date_without_a_zone_is_local(library, time_zone, zone, filters, names):
+    time_zone(zone)
+    assert library._selected(**filters) == frozenset(map(hash_of, names.split()))
+
+
+def test_a_date_without_a_time_keeps_its_day(time_zone):
+    time_zone("America/Los_Angeles")
+    assert wall_clock(datetime(2024, 1, 1, tzinfo=UTC)).date() == date(2024, 1, 1)
 
 
 def test_no_filter_is_the_whole_library(library):
@@ -77,7 +99,7 @@ def test_a_bad_filter_is_refused(library, filters, cause):
         library._selected(**filters)
 
 
-def test_sql_has_dates_in_utc_and_tags_as_lists(library):
+def test_sql_has_dates_as_instants_and_tags_as_lists(library):
     assert library.sql("SELECT recorded_at, tags FROM videos WHERE video_id = 'beach'").to_pylist() == [
-        {"recorded_at": datetime(2024, 5, 18, 6, 30), "tags": ["Family", "sea"]}
+        {"recorded_at": datetime(2024, 5, 18, 6, 30, tzinfo=UTC), "tags": ["Family", "sea"]}
     ]

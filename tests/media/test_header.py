@@ -22,9 +22,11 @@ APPLE = "com.apple.quicktime.creationdate"
             {"creation_time": "2025-01-02T00:00:00Z", APPLE: "2024-05-17T23:30:00-0700"},
             "2024-05-17T23:30:00-07:00",
         ),
-        ({"creation_time": "1970-01-01T00:00:00Z", "DATE": "20240517"}, "2024-05-17T00:00:00+00:00"),
-        ({"date": "2024:05:17 10:00:00"}, "2024-05-17T10:00:00+00:00"),
-        ({"date": "1940"}, "1940-01-01T00:00:00+00:00"),
+        ({"creation_time": "1970-01-01T00:00:00Z", "DATE": "20240517"}, "2024-05-17T00:00:00+05:30"),
+        ({"date": "2024:05:17 10:00:00"}, "2024-05-17T10:00:00+05:30"),
+        ({"date": "1940"}, "1940-01-01T00:00:00+05:30"),
+        ({"date": "0001"}, None),
+        ({"date": "1970-01-01 00:00:00"}, None),
         ({"creation_time": "1904-01-01T00:00:00Z"}, None),
         ({"creation_time": "1969-12-31T16:00:00-08:00"}, None),
         ({"creation_time": "2000-01-01T00:03:10Z"}, None),
@@ -34,7 +36,8 @@ APPLE = "com.apple.quicktime.creationdate"
         ({}, None),
     ],
 )
-def test_the_recording_date(tags, expected):
+def test_the_recording_date(time_zone, tags, expected):
+    time_zone("Asia/Kolkata")
     date = recording_date([tags])
     assert (date and date.isoformat()) == expected
 

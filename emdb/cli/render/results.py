@@ -56,13 +56,15 @@ def _size(video: Video) -> str:
 
 
 def print_summary(summary: Summary) -> None:
+    from emdb.library.selection import wall_clock
+
     video = summary.video
     sound = (", with sound" if video.has_audio else ", no sound") if video.has_picture else ""
     facts = {
         "video": video.video_id,
         "path": video.path,
         "length": f"{format_time(video.duration_s)}, {_size(video)}{sound}",
-        "recorded": video.recorded_at and video.recorded_at.isoformat(" ", "minutes"),
+        "recorded": video.recorded_at and wall_clock(video.recorded_at).isoformat(" ", "minutes"),
         "language": video.language,
         "tags": ", ".join(video.tags),
         "status": video.status,

@@ -51,6 +51,7 @@ def stream(store: Store, query: str, search: Searcher | None = None) -> Generato
 def export(store: Store, folder: Path) -> list[Path]:
     paths = [folder / f"{view}.parquet" for view in VIEWS]
     with connect(_prefetched(_fetcher(store, store.ledger.catalog()))) as connection:
+        connection.execute("SET TimeZone = 'UTC'")  # the files do not depend on where they were written
         try:
             folder.mkdir(parents=True, exist_ok=True)
             for path in paths:

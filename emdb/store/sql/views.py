@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from threading import Lock
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import duckdb
 import pyarrow as pa
@@ -35,15 +36,23 @@ _UNREAD = {
     "row_counts",
 }
 _VIDEO = pa.field("video", pa.int32())  # joins a row to its video, in fewer bytes than the hash
+# Times are stored in UTC without a zone. DuckDB would compare those with now() as if they were local.
+_INSTANT = pa.timestamp("us", "UTC")
+
+
+def _source_field(field: pa.Field) -> pa.Field:
+    return field.with_type(_INSTANT) if pa.types.is_timestamp(field.type) else field
+
+
 SOURCES = {
-    name: pa.schema([_VIDEO, *(field for field in schema if field.name not in _UNREAD)])
+    name: pa.schema([_VIDEO, *(_source_field(field) for field in schema if field.name not in _UNREAD)])
     for name, schema in SCHEMAS.items()
     if name not in ("features", "chapter_marks")
 }
 SOURCES["videos"] = pa.schema(
     [
         *(field for field in SOURCES["videos"] if field.name != "recorded_at"),
-        ("recorded_at", pa.timestamp("us")),  # UTC
+        ("recorded_at", _INSTANT),
         ("content_hash", pa.string()),
         ("status", pa.string()),
         ("stages", pa.list_(pa.string())),
@@ -126,6 +135,7 @@ def connect(fetch: Fetch) -> duckdb.DuckDBPyConnection:
     """A fresh connection that has the views, and can reach no file, address or Python variable."""
     connection = duckdb.connect(config={"temp_directory": "", "python_enable_replacements": False})
     connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+    _require_known_zone(connection)
     connection.execute("CREATE SCHEMA stored; USE stored")
     fetch, fetching = cache(fetch), Lock()
     for name in SOURCES:
@@ -134,6 +144,15 @@ def connect(fetch: Fetch) -> duckdb.DuckDBPyConnection:
     for name, query in VIEWS.items():
         connection.execute(f"CREATE VIEW {name} AS {query}")
     return connection
+
+
+def _require_known_zone(connection: duckdb.DuckDBPyConnection) -> None:
+    """Results carry the name of the machine's time zone. Where Python knows no such name, use UTC."""
+    [(zone,)] = connection.execute("SELECT current_setting('TimeZone')").fetchall()
+    try:
+        ZoneInfo(zone)
+    except (KeyError, OSError, ValueError):
+        connection.execute("SET TimeZone = 'UTC'")
 
 
 def add_search(connection: duckdb.DuckDBPyConnection, search: Search) -> None:
