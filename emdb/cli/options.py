@@ -12,6 +12,7 @@ import typer
 from emdb.config.presets import PRESETS, preset_named
 from emdb.database import Database
 from emdb.errors import InputError
+from emdb.schemas.stages import STAGES
 from emdb.text.timecodes import parse_time
 
 
@@ -112,7 +113,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Preset = Annotated[str, typer.Option(parser=_preset, metavar="NAME", help=f"One of {', '.join(PRESETS)}.")]
 Only = Annotated[
     list[str] | None,
-    typer.Option(metavar="STAGES", help="Run only these of frames,change,objects,speech,text."),
+    typer.Option(metavar="STAGES", help=f"Run only these of {','.join(stage.name for stage in STAGES)}."),
 ]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on a Ray cluster; `local` starts one.")

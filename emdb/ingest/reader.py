@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -16,16 +17,13 @@ from emdb.config.text import SOURCE_SIDE_PX
 from emdb.errors import MediaError, ModelError
 from emdb.ingest.prefetch import prefetch
 from emdb.ingest.stages import speech
-from emdb.ingest.stages.change import ChangeStage
-from emdb.ingest.stages.frames import FramesStage
 from emdb.ingest.stages.gate import Sample, gate
-from emdb.ingest.stages.objects import ObjectsStage
 from emdb.ingest.stages.preview import preview_rows
 from emdb.ingest.stages.stage import PictureStage, Row
-from emdb.ingest.stages.text import TextStage
 from emdb.media.pictures.frames import FrameReader
 from emdb.schemas.footage import PREVIEWED, Cue
 from emdb.schemas.results import Progress, Video
+from emdb.schemas.stages import STAGES
 from emdb.schemas.tables import SCHEMAS, STAGE_TABLES
 from emdb.text.files import printable_name
 
@@ -33,10 +31,7 @@ if TYPE_CHECKING:
     from emdb.models.registry import Models
 
 PICTURE_STAGES: dict[str, type[PictureStage]] = {
-    "frames": FramesStage,
-    "change": ChangeStage,
-    "objects": ObjectsStage,
-    "text": TextStage,
+    stage.name: resolve_name(stage.picture_stage) for stage in STAGES if stage.picture_stage
 }
 STAGE_ROLES = {"speech": speech.ROLES, **{name: stage.roles for name, stage in PICTURE_STAGES.items()}}
 
@@ -131,7 +126,7 @@ def screenfuls(rows: pa.Table) -> list[Cue]:
 
 def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -> _Lane:
     start_s = min(marks_s.values())
-    larger_side_px = SOURCE_SIDE_PX if "text" in marks_s else 0
+    larger_side_px = SOURCE_SIDE_PX if any(PICTURE_STAGES[name].needs_source_size for name in marks_s) else 0
     reader = FrameReader(Path(video.path), max(start_s - 1, 0.0), larger_side_px=larger_side_px)
     stages: dict[str, PictureStage] = {}
     chunk_s = start_s
@@ -140,8 +135,8 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
     def flush(end_s: float) -> Generator[Chunk, None, dict[str, pa.Table]]:
         rows = {name: _table(name, chunk_s, stage.flush(end_s)) for name, stage in stages.items()}
         for stage in stages.values():
-            if warning := getattr(stage, "warning", None):
-                yield Chunk({}, chunk_s, warning=warning)
+            if stage.warning:
+                yield Chunk({}, chunk_s, warning=stage.warning)
         return rows
 
     with closing(prefetch(gate(reader), config.PREFETCH_FRAMES)) as samples:
@@ -153,9 +148,9 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
                 chunk_s = sample.time_s
                 due = [name for name, mark_s in marks_s.items() if mark_s <= chunk_s]
                 stages = {name: PICTURE_STAGES[name](models, previous) for name in due}
-            light = replace(sample, larger=None)  # for the stages that hold batches
-            for name, stage in stages.items():
-                stage.feed(sample if name == "text" else light)
+            light = replace(sample, larger=None)  # a batch of full-size frames would take too much memory
+            for stage in stages.values():
+                stage.feed(sample if stage.needs_source_size else light)
             previous = sample
             yield sample.time_s
     if stages and previous:

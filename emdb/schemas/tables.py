@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-_VECTOR = pa.list_(pa.float16())
+from emdb.schemas.stages import STAGES, Stage
+
 _TIMESTAMP = pa.timestamp("us")  # UTC
 _BOX = pa.struct(
     [("label", pa.string()), *((name, pa.float32()) for name in ("score", "x0", "y0", "x1", "y1"))]
@@ -10,14 +11,19 @@ _BOX = pa.struct(
 _CHAPTER = pa.struct(
     [("start_s", pa.float64()), ("end_s", pa.float64()), ("title", pa.string()), ("summary", pa.string())]
 )
+COLUMN_TYPES = {"vector": pa.list_(pa.float16()), "strings": pa.list_(pa.string()), "boxes": pa.list_(_BOX)}
 
 
 def _table(**columns: pa.DataType) -> pa.Schema:
     return pa.schema({"content_hash": pa.string(), **columns})
 
 
-def _staged(**columns: pa.DataType) -> pa.Schema:
-    # A row counts once its stage's mark has passed chunk_s, the start of the chunk that made it.
+def _stage_table(stage: Stage) -> pa.Schema:
+    """A row counts once its stage's mark has passed `chunk_s`, the start of the chunk that made it."""
+    columns = {
+        name: COLUMN_TYPES[kind] if kind in COLUMN_TYPES else pa.type_for_alias(kind)
+        for name, kind in stage.columns.items()
+    }
     return _table(chunk_s=pa.float64(), **columns)
 
 
@@ -46,15 +52,7 @@ SCHEMAS = {
             [("subtitles_stamp", pa.string()), ("language", pa.string()), ("audio_track", pa.int32())]
         ),
     ),
-    "keyframes": _staged(time_s=pa.float64(), end_s=pa.float64(), jpeg=pa.large_binary(), vector=_VECTOR),
-    "changes": _staged(time_s=pa.float64(), spatial_diff=pa.float32(), flow_diff=pa.float32()),
-    "sightings": _staged(
-        time_s=pa.float64(), model=pa.string(), labels=pa.list_(pa.string()), detections=pa.list_(_BOX)
-    ),
-    "speech": _staged(
-        start_s=pa.float64(), end_s=pa.float64(), text=pa.string(), origin=pa.string(), vector=_VECTOR
-    ),
-    "screen_text": _staged(start_s=pa.float64(), end_s=pa.float64(), text=pa.string(), vector=_VECTOR),
+    **{stage.table: _stage_table(stage) for stage in STAGES},
     "episodes": _table(
         episode_id=pa.int32(),
         parent_id=pa.int32(),
@@ -85,21 +83,11 @@ SCHEMAS = {
     "tracks": _table(track_id=pa.int32(), label=pa.string(), start_s=pa.float64(), end_s=pa.float64()),
 }
 
-# The table that each ingest stage writes, in the order the stages run.
-STAGE_TABLES = {
-    "frames": "keyframes",
-    "change": "changes",
-    "objects": "sightings",
-    "speech": "speech",
-    "text": "screen_text",
+STAGE_TABLES = {stage.name: stage.table for stage in STAGES}
+DERIVED_TABLES = {stage.name: stage.derived_tables for stage in STAGES}
+# By role, the stages whose vectors it makes.
+EMBEDDED_STAGES = {
+    role: tuple(stage.name for stage in STAGES if stage.embedder_role == role)
+    for role in dict.fromkeys(stage.embedder_role for stage in STAGES)
+    if role
 }
-# What is built on demand from each stage's rows, and so is dropped when the stage is read again.
-DERIVED_TABLES = {
-    "frames": ("memories", "outlines"),
-    "change": ("outlines",),
-    "objects": ("memories",),
-    "speech": ("outlines",),
-    "text": ("outlines",),
-}
-# By role, the stages whose vectors it makes. Those of two models cannot share a table.
-EMBEDDED_STAGES = {"embedder": ("frames",), "text_embedder": ("speech", "text")}

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from emdb.config import ingest as config
 from emdb.ingest.stages.gate import Sample
-from emdb.ingest.stages.stage import Row
+from emdb.ingest.stages.stage import PictureStage, Row
 from emdb.models.roles import batch_size
 from emdb.schemas.footage import Floats
 
@@ -22,10 +22,10 @@ class _Step(NamedTuple):
     current: Sample
 
 
-class ChangeStage:
+class ChangeStage(PictureStage):
     """Measures only where the gate saw a change. Other seconds repeat their keyframe, and score zero."""
 
-    roles: ClassVar[tuple[str, ...]] = ("appearance", "flow")
+    roles = ("appearance", "flow")
 
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._appearance = models.appearance

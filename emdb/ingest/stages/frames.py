@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from emdb.config import ingest as config
 from emdb.config.media import JPEG_SIDE_PX
 from emdb.ingest.stages.gate import Sample
-from emdb.ingest.stages.stage import Row
+from emdb.ingest.stages.stage import PictureStage, Row
 from emdb.media.pictures.images import encode_jpeg, shrink
 from emdb.models.roles import batch_size
 from emdb.models.runtime.threads import share_out
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from emdb.models.registry import Models
 
 
-class FramesStage:
-    roles: ClassVar[tuple[str, ...]] = ("embedder",)
+class FramesStage(PictureStage):
+    roles = ("embedder",)
 
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._embedder = models.embedder

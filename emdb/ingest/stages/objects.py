@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from emdb.config import ingest as config
 from emdb.ingest.stages.frames import stored_size
 from emdb.ingest.stages.gate import Sample
-from emdb.ingest.stages.stage import Row
+from emdb.ingest.stages.stage import PictureStage, Row
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
 
 
-class ObjectsStage:
-    roles: ClassVar[tuple[str, ...]] = ("detector",)
+class ObjectsStage(PictureStage):
+    roles = ("detector",)
 
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._detector = models.detector

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from emdb.ingest.stages.gate import Sample
@@ -14,17 +15,24 @@ if TYPE_CHECKING:
 Row = dict[str, Any]  # by column, less content_hash and chunk_s
 
 
-class PictureStage(Protocol):
-    """Is fed a chunk's frames, then flushed. Each chunk gets a new one, so resuming changes no row."""
+class PictureStage(ABC):
+    """Is fed a chunk's frames, then flushed. Each chunk gets a new instance, so resuming changes no row."""
 
-    roles: ClassVar[tuple[str, ...]]
+    roles: ClassVar[tuple[str, ...]] = ()  # of the models that it needs
+    needs_source_size: ClassVar[bool] = False  # whether it calls `Sample.at_source_size`
+    warning: str | None = None  # read after the flush, and kept with the video
 
+    @abstractmethod
     def __init__(self, models: Models, before: Sample | None) -> None:
         """`before` is the second before the chunk."""
 
-    def feed(self, sample: Sample) -> None: ...
+    @abstractmethod
+    def feed(self, sample: Sample) -> None:
+        """Take the next second."""
 
-    def flush(self, end_s: float) -> list[Row]: ...
+    @abstractmethod
+    def flush(self, end_s: float) -> list[Row]:
+        """The chunk's rows."""
 
 
 def cue_rows(cues: Sequence[Cue], embedder: TextEmbedder) -> list[Row]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from emdb.config import text as config
 from emdb.ingest.stages.gate import Sample
 from emdb.ingest.stages.screenfuls import Reading, merge_readings
-from emdb.ingest.stages.stage import Row, cue_rows
+from emdb.ingest.stages.stage import PictureStage, Row, cue_rows
 from emdb.schemas.footage import Greys
 
 if TYPE_CHECKING:
@@ -22,13 +22,13 @@ _UNREAD = (
 )
 
 
-class TextStage:
+class TextStage(PictureStage):
     """Reads a second late, since the seconds on both sides of a frame show what holds still in it."""
 
-    roles: ClassVar[tuple[str, ...]] = ("text_reader", "text_embedder")
+    roles = ("text_reader", "text_embedder")
+    needs_source_size = True
 
     def __init__(self, models: Models, before: Sample | None) -> None:
-        self.warning: str | None = None
         self._reader = models.text_reader
         self._embedder = models.text_embedder
         self._before = before

@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from emdb.config.episodes import ALPHA
+from emdb.schemas.stages import STAGES, Stage
 from emdb.schemas.tables import SCHEMAS
 
 Fetch = Callable[[str], pa.Table]  # a table's committed rows, in the schema that SOURCES gives it
@@ -65,6 +66,11 @@ def _of_videos(table: str, columns: str, order: str) -> str:
     return f"SELECT video_id, {columns} FROM {source} ORDER BY video_id, {order}"
 
 
+def _stage_view(stage: Stage) -> str:
+    columns = [f't."{name}"' for name in stage.columns if name not in _UNREAD]
+    return _of_videos(stage.table, ", ".join(columns), ", ".join(columns[:2]))
+
+
 def _words_during(table: str) -> str:
     return f"""coalesce((
         SELECT string_agg(cue.text, ' ' ORDER BY cue.start_s, cue.text) FROM stored.{table} cue
@@ -72,6 +78,8 @@ def _words_during(table: str) -> str:
 
 
 _BOX = ", ".join(f"round(box.{name}::DOUBLE, 4) AS {name}" for name in ("score", "x0", "y0", "x1", "y1"))
+# The stage tables that `frames` and `detections` show. Any other gets a view of its own name.
+_JOINED_TABLES = ("keyframes", "changes", "sightings")
 
 VIEWS = {
     "videos": """
@@ -98,8 +106,7 @@ VIEWS = {
         JOIN stored.videos USING (video)
         ORDER BY video_id, time_s, score DESC, label, x0""",
     "episodes": _of_videos("episodes", "episode_id, parent_id, depth, start_s, end_s", "episode_id"),
-    "speech": _of_videos("speech", "start_s, end_s, text, origin", "start_s, end_s"),
-    "screen_text": _of_videos("screen_text", "start_s, end_s, text", "start_s, end_s"),
+    **{stage.table: _stage_view(stage) for stage in STAGES if stage.table not in _JOINED_TABLES},
     "memories": _of_videos(
         "memories",
         "start_s, end_s, narrative, object_counts, relations, model, created_at, "

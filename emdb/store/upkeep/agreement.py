@@ -8,16 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emdb.schemas.footage import FINISHED, PREVIEWED
+from emdb.schemas.stages import STAGES
 from emdb.store.catalog import TABLE_STAGES, Catalog, CatalogEntry
 from emdb.store.ledger import Ledger
 
+_TIME_COLUMNS = {"keyframes": ("time_s", "end_s"), "changes": ("time_s",)}  # of tables that allow no gaps
 # By table: the columns that are read of it, and what its rows are called.
 _EXAMINED = {
-    "keyframes": (["time_s", "end_s", "chunk_s"], "frames"),
-    "changes": (["time_s", "chunk_s"], "change scores"),
-    "sightings": (["chunk_s"], "detections"),
-    "speech": (["chunk_s"], "spoken lines"),
-    "screen_text": (["chunk_s"], "lines of screen text"),
+    **{stage.table: ([*_TIME_COLUMNS.get(stage.table, ()), "chunk_s"], stage.row_name) for stage in STAGES},
     "episodes": (["episode_id", "parent_id"], "episodes"),
     "memories": (["key"], "memories"),
     "outlines": (["content_hash"], "outlines"),
@@ -65,7 +63,7 @@ def by_video(
 
 def _runs_end_to_end(entry: CatalogEntry, table: str) -> bool:
     return (
-        table in ("keyframes", "changes")
+        table in _TIME_COLUMNS
         and entry.mark_s(table) != PREVIEWED
         and TABLE_STAGES[table] not in entry.record.stages_with_gaps
     )
