@@ -1,11 +1,14 @@
-# Needs Python 3.11 or later. The first run downloads the libraries, then the models.
+# Needs Python 3.11 to 3.14. The first run downloads the libraries, then the models.
 PYTHON ?= python3
 VENV ?= .venv
 DEMO ?= .demo
+WHEEL_DIR ?= $(HOME)/.cache/emdb-wheel
 BIN := $(VENV)/bin
 EMDB := $(BIN)/emdb --db $(DEMO)/db
 
-.PHONY: demo test lint
+CHECK_PYTHON := $(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("emdb needs Python 3.11 to 3.14: pass PYTHON=python3.14")'
+
+.PHONY: demo test lint wheel-install wheel-demo
 
 demo: $(VENV)/.installed $(DEMO)/videos
 	$(EMDB) ingest $(DEMO)/videos
@@ -23,9 +26,23 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 
+# The demo as a user gets it. For example: make wheel-demo PYTHON=python3.14
+wheel-demo: wheel-install
+	rm -rf $(WHEEL_DIR)/.demo/db
+	PYTHONPATH= $(MAKE) -C $(WHEEL_DIR) -f $(CURDIR)/Makefile -o .venv/.installed demo VENV=.venv DEMO=.demo
+
+# A wheel with the newest dependencies, in a new environment outside the checkout, and the sample clips.
+wheel-install:
+	@$(CHECK_PYTHON)
+	$(PYTHON) -m venv --clear $(WHEEL_DIR)/.venv
+	$(WHEEL_DIR)/.venv/bin/python -m pip install --quiet uv
+	$(WHEEL_DIR)/.venv/bin/uv build --quiet --wheel --python $(WHEEL_DIR)/.venv --out-dir $(WHEEL_DIR)/.venv/dist
+	$(WHEEL_DIR)/.venv/bin/uv pip install --quiet --upgrade --only-binary :all: --python $(WHEEL_DIR)/.venv $(WHEEL_DIR)/.venv/dist/*.whl
+	$(MAKE) -C $(WHEEL_DIR) -f $(CURDIR)/Makefile .demo/videos VENV=.venv DEMO=.demo
+
 # pip comes last in a new environment, so one that was left half made is made again.
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("emdb needs Python 3.11 or later: pass PYTHON=python3.11")'
+	@$(CHECK_PYTHON)
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip
