@@ -22,6 +22,9 @@ from emdb.schemas.results import (
     Track,
     Video,
 )
+from emdb.telemetry import disable_telemetry
+
+disable_telemetry()
 
 open = Database
 
