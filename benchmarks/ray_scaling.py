@@ -17,7 +17,7 @@ from ingest_runs import ALL_STAGES, folder_mb
 
 import emdb
 from emdb.ingest.reader import Chunk, End, read_video
-from emdb.models.runtime.ray_cluster import no_dashboard
+from emdb.models.runtime.ray_cluster import start_local
 
 ARCHIVE_HOURS = 10_000
 
@@ -47,8 +47,7 @@ def on_workers(workers: int, database: Path, videos: list[Path], stages: str) ->
     os.environ.pop("OMP_NUM_THREADS", None)  # Ray sets it to each worker's one core
     import ray
 
-    with no_dashboard():
-        ray.init("local", num_cpus=workers, num_gpus=0, include_dashboard=False, logging_level="error")
+    start_local(ray, num_cpus=workers, num_gpus=0)
     try:
         return speed(database, videos, stages, "local")[0]
     finally:

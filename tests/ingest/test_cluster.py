@@ -11,7 +11,7 @@ import pytest
 
 import emdb
 from emdb.errors import InputError, ModelError
-from emdb.models.runtime.ray_cluster import connected, no_dashboard, worker_shape
+from emdb.models.runtime.ray_cluster import connected, no_web_requests, worker_shape
 from tests.footage import make_video
 from tests.ingest.helpers import stored
 from tests.ingest.troubled import TroubledModels
@@ -27,7 +27,7 @@ def address():
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 80 * 2**20}
-    with no_dashboard():
+    with no_web_requests():
         os.environ["PYTHONPATH"] = str(ROOT)  # for the fakes; undone with the rest of the environment
         cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
         cluster.add_node(**node)
@@ -110,17 +110,15 @@ def test_without_the_extra_the_flag_says_what_to_install(db, video, monkeypatch)
         db.ingest(video, ray="local")
 
 
-@pytest.mark.parametrize(("given", "patched"), [("local", True), ("auto", True), ("127.0.0.1:6379", False)])
-def test_ray_is_patched_only_to_start_a_cluster(monkeypatch, given, patched):
-    from ray._private.node import Node
-
-    original, seen = Node.start_api_server, []
+@pytest.mark.parametrize(("given", "is_new"), [("local", True), ("auto", True), ("127.0.0.1:6379", False)])
+def test_only_a_cluster_that_emdb_starts_is_kept_from_the_web(monkeypatch, given, is_new):
+    before, seen = os.environ.get("http_proxy"), []
     monkeypatch.setenv("RAY_ADDRESS", "local")
     monkeypatch.setattr(ray, "is_initialized", lambda: False)
-    monkeypatch.setattr(ray, "init", lambda *_, **__: seen.append(Node.start_api_server is not original))
+    monkeypatch.setattr(ray, "init", lambda *_, **__: seen.append(os.environ.get("http_proxy") != before))
     monkeypatch.setattr(ray, "shutdown", lambda: None)
     with connected(given):
-        assert seen == [patched]
+        assert seen == [is_new] and os.environ.get("http_proxy") == before
 
 
 def test_workers_are_one_to_a_gpu_else_as_many_as_fit():

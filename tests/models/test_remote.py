@@ -4,14 +4,16 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import getproxies
 
 import numpy as np
+import psutil
 import pytest
 
 import emdb
 from emdb.config.profiles import Choices, Server
 from emdb.errors import ModelError
-from emdb.models.runtime.ray_cluster import no_dashboard
+from emdb.models.runtime.ray_cluster import no_web_requests, start_local
 from emdb.models.runtime.remote import models_on_ray
 from emdb.models.runtime.usage import metered
 from tests.models.echoing import EchoingModels
@@ -25,11 +27,39 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def address():
     sizes = {"num_cpus": 2, "num_gpus": 0, "_memory": 8 * 2**30, "object_store_memory": 80 * 2**20}
-    with no_dashboard():
-        os.environ["PYTHONPATH"] = str(ROOT)  # for the fakes; undone with the rest of the environment
-        ray.init("local", include_dashboard=False, **sizes)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT))  # for the fakes
+        start_local(ray, **sizes)
     yield "local"
     ray.shutdown()
+
+
+def test_rays_own_processes_get_the_closed_proxy_and_listen_on_loopback(address):
+    processes = psutil.Process().children(recursive=True)
+    [reporter] = [process for process in processes if "dashboard.py" in " ".join(process.cmdline())]
+    with no_web_requests():
+        assert reporter.environ()["http_proxy"] == os.environ["http_proxy"]
+    assert reporter.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
+    sockets = [entry for process in processes for entry in process.net_connections()]
+    listening = {entry.laddr.ip.removeprefix("::ffff:") for entry in sockets if entry.status == "LISTEN"}
+    assert listening == {"127.0.0.1"}
+
+
+def test_workers_keep_the_users_proxies_and_have_telemetry_off(address):
+    def settings():
+        import emdb  # noqa: F401
+
+        return getproxies(), os.environ["ORT_DISABLE_TELEMETRY"]
+
+    assert ray.get(ray.remote(settings).remote()) == (getproxies(), "1")
+
+
+def test_a_process_started_with_the_closed_proxy_reaches_no_server():
+    with StandIn() as server:
+        command = [sys.executable, "-c", f"import requests; requests.get('{server.url}/models')"]
+        assert subprocess.run(command).returncode == 0
+        with no_web_requests():
+            assert "ProxyError" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 def test_batches_are_shared_and_come_back_in_order_though_a_worker_dies(address, tmp_path):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import logging
 import os
+import socket
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from unittest.mock import patch
+from urllib.request import getproxies
 
 from emdb.config import ingest as config
 from emdb.errors import InputError
@@ -58,10 +61,12 @@ def connected(address: str) -> Iterator[Any]:
     if "://" in address:
         raise InputError(f"{address!r} is a Ray Client address, which cannot stream results; give HOST:PORT")
     try:
-        with no_dashboard() if address == LOCAL else _no_usage_stats(), warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "lancedb fork support")  # Ray forks only to start programs
-            local: dict[str, Any] = {"include_dashboard": False} if address == LOCAL else {}
-            ray.init(address, logging_level=logging.ERROR, **local)
+            if address == LOCAL:
+                start_local(ray)
+            else:
+                ray.init(address, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(
@@ -73,15 +78,35 @@ def connected(address: str) -> Iterator[Any]:
         ray.shutdown()
 
 
-@contextmanager
-def no_dashboard() -> Iterator[None]:
-    """With its dashboard and usage stats off, a Ray head still starts a process that asks cloud metadata
-    servers where it runs. No setting stops that, so the process is not started."""
-    with _no_usage_stats(), patch("ray._private.node.Node.start_api_server"):
-        yield
+def start_local(ray: Any, **options: Any) -> None:
+    """Starts a cluster whose own processes reach no other machine. Its workers can still download models."""
+    proxies = getproxies()
+    for_workers = {f"{scheme}_proxy": proxies.get(scheme, "") for scheme in ("http", "https", "no")}
+    with no_web_requests():
+        ray.init(
+            LOCAL,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            runtime_env={"env_vars": for_workers},
+            **options,
+        )
 
 
 @contextmanager
-def _no_usage_stats() -> Iterator[None]:
-    with patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"):
+def no_web_requests() -> Iterator[None]:
+    """Processes started inside get a proxy that refuses every connection.
+
+    Even with usage reports off, Ray asks cloud metadata servers where it runs, and has no setting for that.
+    """
+    proxy = f"http://127.0.0.1:{_closed_port().getsockname()[1]}"
+    settings = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "localhost"}
+    with patch.dict(os.environ, settings, RAY_USAGE_STATS_ENABLED="0"):
         yield
+
+
+@cache
+def _closed_port() -> socket.socket:
+    """Bound and never listening, so that no other program can take the port."""
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    return holder
