@@ -17,7 +17,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from emdb.config.profiles import PROFILES, Choices
 from emdb.models.registry import Models
-from emdb.models.runtime import hub
+from emdb.models.runtime import hub, tensors
 from emdb.query.prompts import YES_NO
 
 LONGEST_SPAN_TOKENS = 30
@@ -41,7 +41,7 @@ def chat_model(name):
 
 
 def span_model(name):
-    model = hub.load(AutoModelForQuestionAnswering, name)
+    model = tensors.load_model(AutoModelForQuestionAnswering, name)
     tokenizer = AutoTokenizer.from_pretrained(hub.fetch(name))
 
     @torch.inference_mode()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
@@ -13,7 +14,8 @@ from emdb.config.profiles import Choices
 from emdb.errors import ModelError
 from emdb.models.language.contexts import Replies
 from emdb.models.registry import Models
-from emdb.models.runtime import converted, export, network, tensors
+from emdb.models.runtime import converted, eight_bits, export, network, tensors
+from emdb.models.runtime.part import Part
 from tests.models.samples import picture, plain, texture
 
 
@@ -51,13 +53,22 @@ def test_a_huge_value_costs_the_other_tokens_little(monkeypatch, tmp_path):
     tokens = torch.randn(1, 3, 64)
     tokens[0, 0] *= 1000
     monkeypatch.setattr(export, "load_part", lambda *_, **__: layer)
-    export.export(
-        "", network.Part("", "", lambda m, x: [m(x)], lambda _: [(tokens.numpy(), ())]), tmp_path / "g"
-    )
+    export.export("", Part("", "", lambda m, x: [m(x)], lambda _: [(tokens.numpy(), ())]), tmp_path / "g")
     [ours] = onnxruntime.InferenceSession(tmp_path / "g").run(None, {"input_0": tokens.numpy()})
     exact = layer(tokens).numpy()
     errors = np.linalg.norm(ours - exact, axis=-1) / np.linalg.norm(exact, axis=-1)
     assert 0 < errors.min() <= errors.max() < 0.02
+
+
+def test_no_pair_of_products_can_saturate_a_16_bit_sum():
+    """Without VNNI, x86 multiplies unsigned bytes by the weights and adds pairs of products in 16 bits."""
+    weights = {"layer": np.random.default_rng(0).standard_cauchy((96, 50)).astype(np.float32)}
+    linear = onnx.helper.make_node("MatMul", ["tokens", "layer"], ["product"])
+    model = onnx.helper.make_model(onnx.helper.make_graph([linear], "layer", [], []))
+    eight_bits.quantise(model, weights)
+    [product] = [node for node in model.graph.node if node.op_type == "MatMulIntegerToFloat"]
+    largest = np.abs(weights[product.input[1]].astype(int)).max()
+    assert largest > 0 and 2 * 255 * largest <= np.iinfo(np.int16).max
 
 
 def test_a_conversion_is_announced_once_and_an_interrupted_one_starts_over(

@@ -17,7 +17,7 @@ from emdb.config.profiles import LANGUAGE_ROLES, REVISIONS, ROLES, Choices, Serv
 from emdb.errors import ModelError
 from emdb.models.doctor import check_models
 from emdb.models.registry import Models
-from emdb.models.runtime import hardware, hub
+from emdb.models.runtime import hardware, hub, tensors
 from emdb.models.runtime.batches import Batcher
 from tests.models.stand_in import StandIn
 
@@ -114,7 +114,7 @@ def test_damaged_weights_are_named(model_name, load, tmp_path):
 
 def test_weights_that_are_missing_are_not_made_up(model_name):
     with pytest.raises(ModelError, match="lacks weights"):
-        hub.load(transformers.AutoModelForSequenceClassification, model_name("bert"))
+        tensors.load_model(transformers.AutoModelForSequenceClassification, model_name("bert"))
 
 
 def test_a_download_is_announced_takes_one_format_and_resumes(monkeypatch, tmp_path, capsys):

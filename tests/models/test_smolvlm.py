@@ -10,7 +10,7 @@ from emdb.config.profiles import PROFILES
 from emdb.errors import InputError
 from emdb.media.pictures.images import decode_jpeg, encode_jpeg
 from emdb.models.language.smolvlm import SmolVlm
-from emdb.models.runtime import hub
+from emdb.models.runtime import hub, tensors
 from emdb.schemas.footage import Picture
 
 pytestmark = pytest.mark.weights
@@ -42,7 +42,10 @@ def test_shared_prefixes_give_the_librarys_probabilities_from_one_look_at_the_fr
     assert model._feature_cache.saves == 1
 
     folder = hub.fetch(NAME)
-    library, tokenizer = hub.load(AutoModelForImageTextToText, NAME), AutoTokenizer.from_pretrained(folder)
+    library, tokenizer = (
+        tensors.load_model(AutoModelForImageTextToText, NAME),
+        AutoTokenizer.from_pretrained(folder),
+    )
     processor = SmolVLMImageProcessor.from_pretrained(folder, do_image_splitting=False)
     pixels = processor([[Image.fromarray(decode_jpeg(ORANGE.jpeg))]], return_tensors="pt")["pixel_values"]
     image = f"<fake_token_around_image><global-img>{'<image>' * 64}<fake_token_around_image>"

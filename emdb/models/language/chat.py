@@ -78,7 +78,7 @@ class ChatModel:
     @cached_property
     def _model(self) -> Any:
         with torch.inference_mode(False):
-            return hub.load(self._auto_class, self._name)
+            return tensors.load_model(self._auto_class, self._name)
 
     @cached_property
     def _stops(self) -> list[int]:

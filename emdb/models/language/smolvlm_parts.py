@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from emdb.models.runtime.network import Part
+from emdb.models.runtime.part import Part
 
 _MODEL_CLASS = "AutoModelForImageTextToText"
 

@@ -13,7 +13,7 @@ import torch
 from onnx.external_data_helper import set_external_data
 
 from emdb.models.runtime.eight_bits import quantise
-from emdb.models.runtime.network import Part
+from emdb.models.runtime.part import Part
 from emdb.models.runtime.tensors import load_part
 
 _OPSET = 20

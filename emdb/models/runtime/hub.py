@@ -1,4 +1,4 @@
-"""Finds a model's files, in a folder or on the Hugging Face hub, and loads them quietly."""
+"""Finds a model's files, in a folder or on the Hugging Face hub."""
 
 from __future__ import annotations
 
@@ -14,9 +14,8 @@ from typing import Any
 from emdb.config.profiles import REVISIONS
 from emdb.errors import EmdbError, ModelError
 from emdb.models.runtime import hardware
+from emdb.models.runtime.model_files import index_files, module_files, settings_files, weights_files
 
-_SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".jinja")
-_WEIGHTS_SUFFIXES = (".safetensors", ".bin")  # best first
 _DIGEST_SAMPLES = 256
 _DIGEST_SAMPLE_BYTES = 4096
 
@@ -34,9 +33,11 @@ def fetch(name: str) -> Path:
     with _explained("download", name):
         with disable_progress_bars():
             files = snapshot_download(repository, revision=revision, dry_run=True)
-        listed = {file.filename: file for file in files}
-        wanted = _needed_files(list(listed))
-        if not any(file.endswith(_WEIGHTS_SUFFIXES) for file in wanted):
+            listed = {file.filename: file for file in files}
+            folder = Path()
+            if indexes := index_files(list(listed)):
+                folder = Path(snapshot_download(repository, revision=revision, allow_patterns=indexes))
+        if not (wanted := _needed_files(list(listed), folder)):
             raise ModelError(f"{name} holds no PyTorch weights. Choose a model that transformers can load.")
         announce_download(name, sum(listed[file].file_size or 0 for file in wanted))
         with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
@@ -58,11 +59,13 @@ def downloaded(name: str) -> Path | None:
         return None
     try:
         listed = [file.path for file in get_cached_repo_tree(repository, revision=revision)]
-    except Exception:  # fetched file by file, by another program: there is no list to hold it to
-        listed = [file.name for file in folder.iterdir()]
-    wanted = _needed_files(listed)
-    has_weights = any(file.endswith(_WEIGHTS_SUFFIXES) for file in wanted)
-    return folder if has_weights and all((folder / file).exists() for file in wanted) else None
+    except Exception:  # another program fetched it file by file, and kept no list of the repository
+        listed = _files_in(folder)
+    if not all((folder / index).exists() for index in index_files(listed)):
+        return None
+    with _explained("read", name):
+        wanted = _needed_files(listed, folder)
+    return folder if wanted and all((folder / file).exists() for file in wanted) else None
 
 
 def announce_download(name: str, size_bytes: float) -> None:
@@ -74,23 +77,6 @@ def settings(name: str, file: str = "config.json") -> dict[str, Any]:
     path = fetch(name) / file
     with _explained("read", name):
         return json.loads(path.read_bytes()) if path.exists() else {}
-
-
-def load(auto_class: Any, name: str, **kwargs: Any) -> Any:
-    """A transformers model on the device, in the hardware's precision, ready to run."""
-    from emdb.models.runtime import tensors
-
-    folder = fetch(name)
-    kwargs = {"dtype": tensors.dtype(), "device_map": tensors.device(), **kwargs}
-    with loading(name):
-        quieten_transformers()
-        model, report = auto_class.from_pretrained(
-            folder, output_loading_info=True, trust_remote_code=False, **kwargs
-        )
-    # transformers fills in missing weights at random, and its warning is silenced here.
-    if missing := sorted(report["missing_keys"]):
-        raise ModelError(f"{name} lacks weights that this role needs, such as {missing[0]}. Choose another.")
-    return model.eval().requires_grad_(False)
 
 
 @contextmanager
@@ -113,7 +99,12 @@ def identity(name: str) -> str:
     if not folder.is_absolute():
         return name
     digest = hashlib.sha256()
-    for file in _needed_files(sorted(path.name for path in fetch(name).iterdir())):
+    listed = _files_in(fetch(name))
+    with _explained("read", name):
+        files = _needed_files(listed, folder) or listed  # all of them, where the weights are not recognised
+    for file in files:
+        if file.startswith("1_Pooling/"):  # no weights, and stored digests were made without it
+            continue
         size_bytes = (folder / file).stat().st_size
         with (folder / file).open("rb") as content:
             for offset in range(0, size_bytes, max(_DIGEST_SAMPLE_BYTES, size_bytes // _DIGEST_SAMPLES)):
@@ -128,15 +119,15 @@ def _pinned(name: str) -> tuple[str, str | None]:
     return repository, revision or REVISIONS.get(repository)
 
 
-def _needed_files(files: list[str]) -> list[str]:
-    """The settings and one copy of the weights; repositories often hold several formats."""
-    top = [file for file in files if "/" not in file or file.startswith("1_Pooling/")]
-    for prefix in ("open_clip_", ("model", "pytorch_model")):  # a repository with both is open_clip's
-        for suffix in _WEIGHTS_SUFFIXES:
-            found = [file for file in top if file.startswith(prefix) and file.endswith(suffix)]
-            if weights := [file for file in found if file.count(".") == 1]:  # not model.fp32.safetensors
-                return [file for file in top if file.endswith(_SETTINGS_SUFFIXES)] + weights
-    return []
+def _needed_files(listed: list[str], folder: Path) -> list[str]:
+    """Empty where there are no weights."""
+    weights = weights_files(listed, folder)
+    return settings_files(listed) + weights + module_files(listed) if weights else []
+
+
+def _files_in(folder: Path) -> list[str]:
+    paths = [*folder.glob("*"), *folder.glob("[0-9]*_*/*")]
+    return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
 
 
 @contextmanager

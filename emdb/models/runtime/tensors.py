@@ -8,8 +8,9 @@ from typing import Any
 import torch
 import transformers
 
+from emdb.errors import ModelError
 from emdb.models.runtime import hardware, hub
-from emdb.models.runtime.network import Part
+from emdb.models.runtime.part import Part
 
 
 def device() -> torch.device:
@@ -30,11 +31,26 @@ def mixed_precision() -> torch.autocast:
     return torch.autocast("cuda", torch.float16, enabled=device().type == "cuda")
 
 
+def load_model(auto_class: Any, name: str, **kwargs: Any) -> Any:
+    """A transformers model on the device, in the hardware's precision, ready to run."""
+    folder = hub.fetch(name)
+    kwargs = {"dtype": dtype(), "device_map": device(), **kwargs}
+    with hub.loading(name):
+        hub.quieten_transformers()
+        model, report = auto_class.from_pretrained(
+            folder, output_loading_info=True, trust_remote_code=False, **kwargs
+        )
+    # transformers fills in missing weights at random, and its warning is silenced here.
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"{name} lacks weights that this role needs, such as {missing[0]}. Choose another.")
+    return model.eval().requires_grad_(False)
+
+
 def load_part(name: str, part: Part, **options: Any) -> Any:
     if part.attention:
         transformers.AttentionInterface.register(part.label, part.attention)
         options["attn_implementation"] = part.label
-    return hub.load(getattr(transformers, part.model_class), name, **part.overrides, **options)
+    return load_model(getattr(transformers, part.model_class), name, **part.overrides, **options)
 
 
 class TorchNetwork:

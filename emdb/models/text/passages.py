@@ -11,46 +11,47 @@ from emdb.config.models import PASSAGE_BATCH, PASSAGE_TOKENS
 from emdb.errors import ModelError
 from emdb.models.runtime import hub, network
 from emdb.models.runtime.batches import Batcher, to_rows, unit
+from emdb.models.runtime.part import Part
+from emdb.models.text.pooling import Pooling
 from emdb.models.text.tokens import passage_tokens
 from emdb.schemas.footage import Floats
 
 
-def _part(label: str, model_class: str, field: str) -> network.Part:
+def _part(label: str, model_class: str, field: str) -> Part:
     def forward(model: Any, ids: Any, mask: Any, type_ids: Any) -> list[Any]:
         types = {"token_type_ids": type_ids} if getattr(model.config, "type_vocab_size", 0) > 1 else {}
         return [model(input_ids=ids, attention_mask=mask, **types)[field]]
 
     example = np.array([[1, 1, 1], [1, 1, 0]], np.int64)
-    return network.Part(label, model_class, forward, lambda _: [(example.copy(), (0, 1)) for _ in range(3)])
+    return Part(label, model_class, forward, lambda _: [(example.copy(), (0, 1)) for _ in range(3)])
 
 
 class _Encoder:
     """On the CPU wherever it is, since these models take less time than starting a GPU does."""
 
-    def __init__(self, name: str, part: network.Part) -> None:
+    def __init__(self, name: str, part: Part) -> None:
         self._tokens = passage_tokens(name, PASSAGE_TOKENS)
         self._network = network.load(name, part, "cpu")
 
     def _map(self, run: Callable[[Sequence[Any]], Floats], items: Sequence[Any]) -> Floats:
-        """Texts of a like length go together, since padding costs as much as words do."""
+        """Batches texts of similar length, since padding costs as much as words do."""
         order = np.argsort([len(str(item)) for item in items], kind="stable")
         return to_rows(Batcher(PASSAGE_BATCH).map(run, [items[place] for place in order]))[np.argsort(order)]
 
 
 class SentenceEmbedder(_Encoder):
-    """A sentence-transformers model, pooled by its mean or its first token as its files say."""
+    """A sentence-transformers model, pooled as its files say."""
 
     def __init__(self, name: str) -> None:
+        self._pool = Pooling(name)
         super().__init__(name, _part("text-embedder", "AutoModel", "last_hidden_state"))
-        self._first_token = hub.settings(name, "1_Pooling/config.json").get("pooling_mode_cls_token", False)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         return unit(self._map(self._embed, texts))
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         encoded = self._tokens(texts)
-        states = self._network(*encoded)[0] * encoded.attention_mask[..., None].astype(np.float32)
-        return states[:, 0] if self._first_token else states.sum(1)
+        return self._pool(self._network(*encoded)[0], encoded.attention_mask)
 
 
 class CrossEncoder(_Encoder):

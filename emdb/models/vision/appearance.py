@@ -8,10 +8,11 @@ from typing import Any
 from emdb.config.models import APPEARANCE_SIDE_PX, EMBED_BATCH
 from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import Batcher, for_device, to_rows
+from emdb.models.runtime.part import Part
 from emdb.models.vision.pixels import Preprocessor, example_pixels, fit, shape_of
 from emdb.schemas.footage import Floats, Pixels
 
-_PART = network.Part(
+_PART = Part(
     "appearance",
     "AutoModel",
     # A view would keep every patch in memory.

@@ -10,6 +10,7 @@ from emdb.config.models import DETECT_BATCH, DETECT_MIN_SCORE
 from emdb.errors import ModelError
 from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import Batcher, for_device, to_rows
+from emdb.models.runtime.part import Part
 from emdb.models.vision.boxes import candidates, detections, detector_size
 from emdb.models.vision.pixels import Preprocessor, example_pixels, shape_of
 from emdb.schemas.footage import Pixels
@@ -22,7 +23,7 @@ def _candidates(model: Any, pixels: Any) -> list[Any]:
     return [candidates(scores, output.pred_boxes)]
 
 
-_PART = network.Part(
+_PART = Part(
     "detector",
     "AutoModelForObjectDetection",
     _candidates,

@@ -17,6 +17,7 @@ from emdb.errors import ModelError
 from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import Batcher, for_device, to_rows, unit
 from emdb.models.runtime.converted import converted
+from emdb.models.runtime.part import Part
 from emdb.models.text.tokens import padded_ids
 from emdb.models.vision.pixels import Preprocessor, cover, example_pixels, shape_of
 from emdb.schemas.footage import Floats, Pixels
@@ -89,15 +90,17 @@ class TowerEmbedder:
 
     @cached_property
     def _scalars(self) -> dict[str, float]:
-        def note(folder: Path) -> None:
+        def save_scalars(folder: Path) -> None:
             from transformers import AutoModel
 
-            whole = hub.load(AutoModel, self._name, dtype="float32", device_map="cpu")
+            from emdb.models.runtime.tensors import load_model
+
+            whole = load_model(AutoModel, self._name, dtype="float32", device_map="cpu")
             keys = [key for key in ("logit_scale", "logit_bias") if hasattr(whole, key)]
             (folder / _SCALARS_FILE).write_text(json.dumps({key: getattr(whole, key).item() for key in keys}))
 
         with hub.loading(self._name):
-            return json.loads((converted(self._name, "scale", note) / _SCALARS_FILE).read_bytes())
+            return json.loads((converted(self._name, "scale", save_scalars) / _SCALARS_FILE).read_bytes())
 
     @cached_property
     def _image_batches(self) -> Batcher:
@@ -110,7 +113,7 @@ class TowerEmbedder:
 
     @cached_property
     def _image_tower(self) -> network.Network:
-        part = network.Part(
+        part = Part(
             "image-tower",
             self._family.image_class,
             lambda model, pixels: [model(pixel_values=pixels)[self._family.image_field]],
@@ -121,7 +124,7 @@ class TowerEmbedder:
 
     @cached_property
     def _text_tower(self) -> network.Network:
-        part = network.Part(
+        part = Part(
             "text-tower",
             self._family.text_class,
             lambda model, ids: [model(input_ids=ids)[self._family.text_field]],

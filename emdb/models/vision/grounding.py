@@ -25,7 +25,7 @@ class GroundingDino:
     labels = USUAL_LABELS
 
     def __init__(self, name: str) -> None:
-        self._model = hub.load(AutoModelForZeroShotObjectDetection, name, dtype=torch.float32)
+        self._model = tensors.load_model(AutoModelForZeroShotObjectDetection, name, dtype=torch.float32)
         self._tokenizer = Tokenizer.from_file(str(hub.fetch(name) / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._preprocess = Preprocessor.of(name)
