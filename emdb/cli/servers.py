@@ -13,10 +13,14 @@ def serve(
     db: Database,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8765,
     watch: Annotated[
-        list[str] | None, typer.Option(metavar="DIR", help="Keep level with this folder. Repeatable.")
+        list[str] | None, typer.Option(metavar="DIR", help="Ingest what arrives in this folder. Repeatable.")
     ] = None,
 ) -> None:
-    """Serve the web page on loopback."""
+    """Serve the web page on loopback.
+
+    The printed link logs a browser in. Scripts send the token in ~/.local/state/emdb/token, or $EMDB_TOKEN
+    if that is set.
+    """
     from emdb.serve.web import serve
 
     refuse_empty(watch or [], "--watch")

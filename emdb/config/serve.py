@@ -5,6 +5,9 @@ UPLOADS_FOLDER = ".uploads"
 JOBS_FOLDER = ".jobs"
 SCRATCH_FOLDER = ".scratch"
 
+MIN_TOKEN_CHARS = 16  # of one that the user sets; wrong guesses are not rate-limited
+LOGIN_LIFETIME_S = 30 * 24 * 3600  # of a browser's cookie, as in Jupyter
+
 ANSWER_THREADS = 4  # further questions queue, so they never take the threads that serve video and search
 FINISHED_JOBS_KEPT = 50
 EVENTFUL_JOBS_KEPT = 1_000  # those that were stopped, or refused or replaced a file, which someone should see

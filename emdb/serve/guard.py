@@ -1,15 +1,17 @@
-"""Keep other web sites away from the server. Loopback alone does not: the user's browser is on it."""
+"""Keep other web sites and other accounts away from the server. Both can reach loopback."""
 
 import re
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from emdb.config import limits
+from emdb.serve.login import Login, unauthorised
 from emdb.serve.responses import error_response
 
-# Any port, so that an SSH tunnel works. A rebound DNS name never matches.
+# Any port, so that an SSH tunnel works. Other names are refused to stop DNS rebinding.
 _LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 
 _RESPONSE_HEADERS = {
@@ -24,21 +26,24 @@ _RESPONSE_HEADERS = {
 
 
 class Guard:
-    """Refuses foreign and oversized requests unread, and sets the headers that confine the page."""
+    """Refuses foreign, anonymous and oversized requests before reading them, and sets security headers."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, login: Login) -> None:
         self._app = app
+        self._login = login
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_confined(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_RESPONSE_HEADERS)
                 headers.setdefault("Cache-Control", "no-cache")
             await send(message)
 
-        refusal = (_foreign(scope) or _oversized(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send_confined)
+        refusal = None
+        if scope["type"] == "http":
+            refusal = _foreign(scope) or _anonymous(scope, self._login) or _oversized(scope)
+        await (refusal or self._app)(scope, receive, send_with_headers)
 
 
 def _foreign(scope: Scope) -> Response | None:
@@ -53,6 +58,17 @@ def _foreign(scope: Scope) -> Response | None:
     if not (own_origin and (own_site or follows_link)):
         return error_response(403, "emdb refuses requests made by other sites")
     return None
+
+
+def _anonymous(scope: Scope, login: Login) -> Response | None:
+    # The page's own files hold no data, and it needs them to show the login form.
+    is_public = scope["path"] in ("/", "/api/login") or scope["path"].startswith("/static/")
+    if is_public or login.is_logged_in(HTTPConnection(scope)):
+        return None
+    return unauthorised(
+        "not logged in; open the link that `emdb serve` printed, or send `Authorization: Bearer TOKEN` "
+        "with the token from the file that it named"
+    )
 
 
 def _oversized(scope: Scope) -> Response | None:

@@ -1,5 +1,6 @@
 """The web server: the page and the JSON API, on loopback."""
 
+import os
 import socket
 import sys
 import threading
@@ -8,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from mimetypes import add_type
-from os import strerror
 from pathlib import Path
 
 import uvicorn
@@ -24,11 +24,14 @@ from emdb.errors import EmdbError, InputError, MediaError
 from emdb.serve.copies import PlayableCopies
 from emdb.serve.guard import Guard
 from emdb.serve.jobs.runner import Jobs, absolute
+from emdb.serve.login import Login
 from emdb.serve.responses import error_response
 from emdb.serve.routes.jobs import ingest_routes, job_routes
 from emdb.serve.routes.library import library_routes
+from emdb.serve.routes.login import login_routes
 from emdb.serve.routes.queries import query_routes
 from emdb.serve.routes.videos import video_routes
+from emdb.serve.token_file import load_token, token_path
 from emdb.store.disk.scratch import clear_scratch
 
 _HOST = "127.0.0.1"
@@ -36,29 +39,42 @@ _STATIC = Path(__file__).parent / "static"
 
 
 def serve(db: Database, port: int, watch: Sequence[Path] = ()) -> None:
-    """Serve until interrupted, and keep level with the watched folders. Port 0 takes any free one."""
+    """Serve until interrupted, and ingest what arrives in the watched folders. Port 0 takes any free one."""
     try:
         listener = socket.create_server((_HOST, port))
     except OverflowError as error:
         raise InputError(f"{port} is not a port; choose one from 0 to 65535") from error
     except OSError as error:
-        cause = strerror(error.errno or 0).lower()
+        cause = os.strerror(error.errno or 0).lower()
         raise InputError(f"cannot listen on port {port}: {cause}; choose another with --port") from error
     with listener, suppress(KeyboardInterrupt):
-        server = create_server(db, watch)
-        print(f"http://{_HOST}:{listener.getsockname()[1]}/", flush=True)
-        print("emdb is serving at that address; Ctrl-C stops it", file=sys.stderr)
+        link = f"http://{_HOST}:{listener.getsockname()[1]}/#token="
+
+        def print_next_link(link_token: str) -> None:
+            with suppress(OSError):  # the terminal was closed
+                if sys.stdout.isatty():  # a log file must not keep a link that still works
+                    print(f"A browser logged in. For another, open {link}{link_token}", flush=True)
+
+        login = Login(load_token(), print_next_link)
+        server = create_server(db, login, watch)
+        token_source = "EMDB_TOKEN" if os.environ.get("EMDB_TOKEN") else token_path()
+        print(link + login.link_token, flush=True)
+        print("Open that link to log in; it works once. Ctrl-C stops the server.", file=sys.stderr)
+        print(f"The token for scripts is in {token_source}", file=sys.stderr)
         server.run([listener])
 
 
-def create_server(db: Database, watch: Sequence[Path] = ()) -> uvicorn.Server:
+def create_server(db: Database, login: Login, watch: Sequence[Path] = ()) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(db, watch), log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_GRACE_S
+        create_app(db, login, watch),
+        log_level="warning",
+        ws="none",
+        timeout_graceful_shutdown=SHUTDOWN_GRACE_S,
     )
     return uvicorn.Server(config)
 
 
-def create_app(db: Database, watch: Sequence[Path] = ()) -> FastAPI:
+def create_app(db: Database, login: Login, watch: Sequence[Path] = ()) -> FastAPI:
     jobs, copies = Jobs(db), PlayableCopies(db)
     batches = _watched(watch, jobs.closed)
     answering = ThreadPoolExecutor(ANSWER_THREADS, "emdb-ask")
@@ -84,6 +100,7 @@ def create_app(db: Database, watch: Sequence[Path] = ()) -> FastAPI:
         lifespan=lifespan,
     )
     for routes in (
+        login_routes(login),
         library_routes(db, jobs),
         video_routes(db, copies),
         query_routes(db, answering),
@@ -100,7 +117,7 @@ def create_app(db: Database, watch: Sequence[Path] = ()) -> FastAPI:
 
     add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules would not load
     app.mount("/static", StaticFiles(directory=_STATIC))
-    app.add_middleware(Guard)
+    app.add_middleware(Guard, login=login)
     return app
 
 

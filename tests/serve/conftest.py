@@ -2,7 +2,15 @@ import threading
 
 import pytest
 
-from tests.serve.servers import client_of, serving
+from tests.serve.servers import TOKEN, client_of, serving
+
+
+@pytest.fixture(autouse=True)
+def _own_token(tmp_path, monkeypatch):
+    """No test touches the token file or the cache of whoever runs it."""
+    monkeypatch.setenv("EMDB_TOKEN", TOKEN)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 @pytest.fixture
@@ -19,7 +27,7 @@ def api(url):
 
 @pytest.fixture
 def subtitled(db, video):
-    """The colours, with one line of speech that looks like markup."""
+    """The test video, with one line of speech that looks like markup."""
     video.with_suffix(".srt").write_text("1\n00:00:07,000 --> 00:00:09,000\nthe kettle & x < y boils\n")
     db.ingest(video)
     return db

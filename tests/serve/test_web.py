@@ -3,8 +3,6 @@
 import re
 import signal
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import httpx
@@ -13,6 +11,7 @@ import pytest
 from emdb.config import limits
 from emdb.errors import InputError
 from emdb.serve.web import serve
+from tests.serve.servers import serve_command
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,7 +39,7 @@ def test_other_sites_are_refused(api, url):
     assert "default-src 'self'" in linked.headers["content-security-policy"]
 
 
-def test_every_route_keeps_the_guard(ingested, api):
+def test_every_route_refuses_other_sites(ingested, api):
     job_id = api.post("/ingest", json={"path": "none"}).json()["job_id"]
     for path, methods in api.get("/openapi.json").json()["paths"].items():
         address = path.removeprefix("/api").format(video="colours", job_id=job_id, name="a.mp4")
@@ -83,17 +82,11 @@ def test_only_a_folder_can_be_watched(db, video):
         serve(db, 0, [video])
 
 
-def test_the_command_prints_its_address_and_stops_at_ctrl_c():
-    command = [sys.executable, "-m", "tests.fake_cli", "serve", "--port", "0"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=ROOT, text=True, **pipes) as process:
-        try:
-            address = process.stdout.readline().strip()
-            assert address.startswith("http://127.0.0.1:")
-            assert "<title>emdb</title>" in httpx.get(address, timeout=120, trust_env=False).text
-            process.send_signal(signal.SIGINT)
-            _, errors = process.communicate(timeout=120)
-        finally:
-            process.kill()
+def test_the_command_prints_its_address_and_stops_at_ctrl_c(db):
+    with serve_command(db) as (process, link):
+        assert link.startswith("http://127.0.0.1:")
+        assert "<title>emdb</title>" in httpx.get(link, timeout=120, trust_env=False).text
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=120)
     assert process.returncode == 0
     assert "Traceback" not in errors

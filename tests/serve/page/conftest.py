@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.serve.page.steps import PATIENCE_MS
+from tests.serve.servers import TOKEN
 
 # Chromium otherwise calls its maker's services in the background.
 OFFLINE_FLAGS = [
@@ -29,9 +30,11 @@ def browser():
 
 @pytest.fixture
 def page(url, browser):
-    """Fails the test if a script throws, the CSP is broken, or a request leaves the server."""
+    """Logged in. Fails the test if a script throws, the CSP is broken, or a request leaves the server."""
     faults = []
     with browser.new_context(base_url=url, permissions=["clipboard-read", "clipboard-write"]) as context:
+        key = context.request.post("/api/login", data={"token": TOKEN}).json()["key"]
+        context.add_init_script(f"""if (location.host) localStorage.setItem("emdb:key", '"{key}"')""")
         page = context.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)

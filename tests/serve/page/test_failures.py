@@ -1,8 +1,6 @@
 """A server that dies, a model that does not download, and a model server that fails."""
 
-import subprocess
-import sys
-from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -13,26 +11,20 @@ from tests.fakes import FakeModels
 from tests.footage import make_video
 from tests.models.stand_in import Fail, StandIn
 from tests.serve.page.steps import MARKUP, ask, submit
-from tests.serve.servers import serving
+from tests.serve.servers import serve_command, serving
 
 
 def test_a_killed_server_comes_back_with_its_uploads_and_the_page_with_it(db, browser, tmp_path):
     files = [make_video(tmp_path / f"{colour}.mp4", [(colour, 2)]) for colour in ("blue", "green", "red")]
-    command = [sys.executable, "-m", "tests.serve.servers", "serve", "--port", "0", "--db", db.path]
     with browser.new_context() as context:
         page = context.new_page()
-        with subprocess.Popen(
-            command, cwd=Path(__file__).parents[3], stdout=subprocess.PIPE, text=True
-        ) as first:
-            try:
-                page.goto(address := first.stdout.readline().strip())
-                expect(page.get_by_role("heading", name="Add your first video")).to_be_visible()
-                page.locator("#files").set_input_files(files)
-                expect(page.locator(".job [role=status]")).to_have_text(["Reading", "Waiting", "Waiting"])
-            finally:
-                first.kill()
+        with serve_command(db, "tests.serve.servers") as (_, link):
+            page.goto(link)
+            expect(page.get_by_role("heading", name="Add your first video")).to_be_visible()
+            page.locator("#files").set_input_files(files)
+            expect(page.locator(".job [role=status]")).to_have_text(["Reading", "Waiting", "Waiting"])
         expect(page.locator("#offline")).to_contain_text("The server does not answer")
-        with serving(db, port=int(address.rstrip("/").rpartition(":")[2])):
+        with serving(db, port=urlsplit(link).port):
             expect(page.locator(".job [role=status]")).to_have_text(["Added"] * 3)
             expect(page.locator(".tile b")).to_have_text([file.name for file in files])
             expect(page.locator("#offline")).to_be_hidden()

@@ -7,6 +7,7 @@ import "./library/adding.js";
 import { poll } from "./library/jobs.js";
 import "./library/tiles.js";
 import { nameOf, refreshLibrary, videoNamed } from "./library/videos.js";
+import { logInFromLink } from "./login.js";
 import "./panel/ask.js";
 import "./panel/search.js";
 import "./sql.js";
@@ -51,6 +52,7 @@ function noSuchVideo(videoId) {
   return emptyState("No such video", `The library holds nothing named “${videoId}”.`, back);
 }
 
+await logInFromLink();
 onNavigate((link) => place && show(link));
 on("library", () => place && show(undefined, { seeks: false }));
 on("library-changed", refresh);

@@ -1,14 +1,31 @@
 // The JSON API. Every failure is thrown as an Error whose message can be shown as it is.
 
+import { announce } from "./events.js";
+import { inBrowser } from "./kept.js";
+
 const UNREACHABLE = "The server does not answer. Check that emdb serve is still running.";
+
+// The server wants this key as well as the cookie, because browsers send cookies to every port of a host.
+const KEY_HEADER = "X-Emdb-Key";
+let unstoredKey; // set if the browser refuses storage
+const pageKey = () => unstoredKey ?? inBrowser.read("key", "");
+
+/** Resolves to whether the login will survive a reload. */
+export async function logIn(token) {
+  const { key } = await (await post("/api/login", { token })).json();
+  unstoredKey = inBrowser.write("key", key) ? undefined : key;
+  return !unstoredKey;
+}
 
 const refusal = (status, body) =>
   new Error(body?.error ?? `The server failed (HTTP ${status}). Its terminal says why.`);
 
 export async function send(url, options) {
-  const response = await fetch(url, options).catch(() => {
+  const headers = { ...options?.headers, [KEY_HEADER]: pageKey() };
+  const response = await fetch(url, { ...options, headers }).catch(() => {
     throw new Error(UNREACHABLE);
   });
+  announce("login-state", response.status !== 401);
   if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
   return response;
 }
@@ -25,9 +42,10 @@ export const post = (url, body, signal) =>
     signal,
   });
 
+/** Includes the key, since <img> and <video> cannot send a header. */
 export function videoUrl(videoId, part, query) {
   const path = `/api/videos/${encodeURIComponent(videoId)}${part ? `/${part}` : ""}`;
-  return query ? `${path}?${new URLSearchParams(query)}` : path;
+  return `${path}?${new URLSearchParams({ ...query, key: pageKey() })}`;
 }
 
 /** Resolves to the answer, after passing each `step`, `evidence` and `text` event to `onEvent`. */
@@ -53,6 +71,7 @@ export function upload(url, body, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("PUT", url);
+    request.setRequestHeader(KEY_HEADER, pageKey());
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onerror = () =>
