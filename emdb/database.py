@@ -316,10 +316,13 @@ class Database:
 
         Returns the forgotten videos. A wrong name removes nothing.
         """
+        from emdb.store.disk.scratch import clear_scratch
+
         named = [found for name in flattened([video, *more]) for found in self.videos_named(name)]
         forgotten = list(dict.fromkeys(named))
         for found in forgotten:
             self._store.ledger.forget(found.content_hash)
+        clear_scratch(self.path, {kept.content_hash for kept in self.videos()})
         return forgotten
 
     def compact(self) -> int:

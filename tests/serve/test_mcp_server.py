@@ -158,7 +158,7 @@ def test_long_text_beside_pictures_and_long_errors_fit_too(ingested, monkeypatch
     noise = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), np.uint8)
     Image.fromarray(noise).save(jpeg := io.BytesIO(), "JPEG")
     parts = ["🎬" * 200_000, Picture("hash", 0.0, jpeg.getvalue())] * 3
-    monkeypatch.setattr(ingested, "_use_tool", lambda *_: parts)
+    monkeypatch.setattr(ingested, "use_tool", lambda *_: parts)
 
     async def session():
         async with Client(create_server(ingested)) as client:
