@@ -56,7 +56,9 @@ def test_watch_redo_and_forget_print_json(cli, video, tmp_path, monkeypatch):
     redone = cli("ingest", video, "--only", "speech", "--redo", "speech", "--language", "es", "--json")
     assert json.loads(redone.out)[0]["detail"] == "updated"
     assert "no stage 'sound'" in cli("ingest", video, "--redo", "sound", code=2).err
-    assert [one["video_id"] for one in json.loads(cli("forget", tmp_path, "--json").out)] == ["colours"]
+    assert [forgotten["video_id"] for forgotten in json.loads(cli("forget", tmp_path, "--json").out)] == [
+        "colours"
+    ]
 
 
 @pytest.mark.parametrize(

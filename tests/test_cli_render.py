@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from emdb import Answer, Evidence, Progress, Stats, Step
 from emdb.cli.render.answers import AnswerPrinter
-from emdb.cli.render.progress import Meter
+from emdb.cli.render.progress import ProgressDisplay
 from emdb.cli.render.tables import print_query, print_table
 from emdb.text.serialise import inert
 
@@ -53,8 +53,8 @@ def test_inert_text_holds_no_control_code_and_can_be_encoded(text):
 def test_outside_text_stays_text_in_tables_progress_and_answers(screen):
     stream = screen()
     print_table([AWKWARD], [[AWKWARD]])
-    with Meter() as meter:
-        meter.ingesting(Progress("/[red]\x07{0}.mp4", 5, 10))
+    with ProgressDisplay() as display:
+        display.ingesting(Progress("/[red]\x07{0}.mp4", 5, 10))
     with AnswerPrinter(explain=True) as printer:
         printer.step(Step("plan", AWKWARD))
         printer.finish(answer(AWKWARD, narrative=AWKWARD))
@@ -128,7 +128,7 @@ def test_time_left_ignores_the_part_done_before_a_resume(capsys, monkeypatch):
     monkeypatch.setattr(
         "emdb.cli.render.progress.time", type("Clock", (), {"monotonic": iter([0, 1, 20]).__next__})
     )
-    with Meter() as meter:
+    with ProgressDisplay() as display:
         for done_s in (300, 305, 400):
-            meter.ingesting(Progress("/a/b.mp4", done_s, 1000))
+            display.ingesting(Progress("/a/b.mp4", done_s, 1000))
     assert capsys.readouterr() == ("", "b.mp4: 5:00 of 16:40\nb.mp4: 6:40 of 16:40, 2:00 left\n")

@@ -12,7 +12,7 @@ from typing import NoReturn
 import typer
 
 from emdb.cli import asking, contents, library, memories, options, servers
-from emdb.cli.render.text import LogHandler, complain
+from emdb.cli.render.text import LogHandler, print_error
 from emdb.errors import EmdbError
 
 _COMMANDS: dict[str, Callable[..., None]] = {
@@ -62,12 +62,12 @@ def _run(args: Sequence[str] | None) -> int:
         return typer.main.get_command(app).main(args, "emdb", standalone_mode=False) or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        complain(f"{error.format_message()} (see `{context.command_path if context else 'emdb'} --help`)")
+        print_error(f"{error.format_message()} (see `{context.command_path if context else 'emdb'} --help`)")
         return error.exit_code
     except Exception as error:
         if os.environ.get("EMDB_DEBUG"):
             raise
-        complain(_describe(error))
+        print_error(_describe(error))
         return 1
 
 

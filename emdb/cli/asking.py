@@ -22,12 +22,12 @@ from emdb.cli.options import (
     Tag,
     Until,
     Video,
-    check_reading,
     check_window,
+    ingest_options,
 )
 from emdb.cli.render.answers import AnswerPrinter, print_moments
-from emdb.cli.render.progress import Meter
-from emdb.cli.render.text import complain, note, print_json, say
+from emdb.cli.render.progress import ProgressDisplay
+from emdb.cli.render.text import note, print_error, print_json, say
 from emdb.config.limits import MAX_LIST_BYTES, MAX_RESULTS
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError
@@ -111,7 +111,7 @@ def chat(
             asked = {"preset": preset, "effort": effort, "after": last, "at_s": at_s}
             last = _answer(db, [video_id], line, explain=explain, as_json=False, **asked)
         except EmdbError as error:
-            complain(str(error))
+            print_error(str(error))
         except KeyboardInterrupt:
             if not sys.stdin.isatty():
                 raise
@@ -176,8 +176,8 @@ def evaluate(
     from emdb.cli.render.report import print_report
     from emdb.evaluate import evaluate
 
-    reading = check_reading(only=only, skip=skip)
-    with Meter() as meter:
+    reading = ingest_options(only=only, skip=skip)
+    with ProgressDisplay() as display:
         report = evaluate(
             db,
             file,
@@ -188,8 +188,8 @@ def evaluate(
             fresh=fresh,
             only=reading.get("only"),
             skip=reading.get("skip"),
-            on_progress=meter.ingesting,
-            on_question=meter.asking,
+            on_progress=display.ingesting,
+            on_question=display.asking,
         )
     (print_json if as_json else print_report)(report)
     if not report.total:
@@ -230,7 +230,7 @@ def _for_each_line(file: Path, handle: Callable[[str], None], kind: str, as_json
             handle(line)
         except InputError as error:
             failed = True
-            complain(f"{file}, line {number}: {error}")
+            print_error(f"{file}, line {number}: {error}")
             if as_json:
                 print_json({kind: line, "error": str(error)})
         if not as_json:

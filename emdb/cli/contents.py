@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from emdb.cli.options import AudioTrack, Json, Language, Only, Ray, Skip, check_reading, refuse_empty
+from emdb.cli.options import AudioTrack, Json, Language, Only, Ray, Skip, ingest_options, refuse_empty
 from emdb.cli.render import results
-from emdb.cli.render.progress import Meter
+from emdb.cli.render.progress import ProgressDisplay
 from emdb.cli.render.text import note, print_json
 from emdb.database import Database
 from emdb.schemas.results import Ingested
 
-_NAMED_VIDEOS = 5  # in the question before a folder is forgotten
+_NAMED_VIDEOS = 5  # ids listed in the confirmation prompt
 
 
 def ingest(
@@ -38,9 +38,9 @@ def ingest(
     A rerun resumes where it stopped, adds the missing stages, and picks up new or mended subtitles.
     """
     refuse_empty(paths, "PATH")
-    reading = check_reading(language, audio_track, only=only, skip=skip, redo=redo)
-    with Meter() as meter, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
-        outcomes = db.ingest(paths, **reading, ray=ray, on_progress=meter.ingesting)
+    reading = ingest_options(language, audio_track, only=only, skip=skip, redo=redo)
+    with ProgressDisplay() as display, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
+        outcomes = db.ingest(paths, **reading, ray=ray, on_progress=display.ingesting)
     (print_json if as_json else results.print_ingested)(outcomes)
     if any(outcome.outcome == "failed" for outcome in outcomes):
         raise typer.Exit(1)
@@ -55,21 +55,21 @@ def watch(
     audio_track: AudioTrack = None,
     as_json: Json = False,
 ) -> None:
-    """Keep the database level with folders, until Ctrl-C.
+    """Keep ingesting from folders, until Ctrl-C.
 
     New, changed and moved videos are ingested once they stop growing. A deleted file keeps its memories.
     """
     refuse_empty(folders, "DIR")
-    reading = check_reading(language, audio_track, only=only, skip=skip)
-    if all(Path(folder).expanduser().is_dir() for folder in folders):  # else an error is about to say so
+    reading = ingest_options(language, audio_track, only=only, skip=skip)
+    if all(Path(folder).expanduser().is_dir() for folder in folders):  # otherwise db.watch raises the error
         note(f"Watching {', '.join(folders)}; Ctrl-C stops.")
-    with Meter() as meter:
+    with ProgressDisplay() as display:
 
-        def tell(outcome: Ingested) -> None:
-            meter.rest()
+        def print_result(outcome: Ingested) -> None:
+            display.reset()
             (print_json if as_json else results.print_watched)(outcome)
 
-        db.watch(folders, **reading, on_progress=meter.ingesting, on_result=tell)
+        db.watch(folders, **reading, on_progress=display.ingesting, on_result=print_result)
 
 
 def forget(
@@ -92,7 +92,7 @@ def forget(
 
 
 def _confirmed_ids(db: Database, names: list[str]) -> list[str]:
-    """Ids, so that a video that arrives in the folder while the question waits is not forgotten."""
+    """Ask before forgetting a folder. Returns ids, so a video added during the prompt is not forgotten."""
     groups = [db.videos_named(name) for name in names]
     ids = list(dict.fromkeys(video.video_id for group in groups for video in group))
     if any(len(group) > 1 for group in groups):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from emdb.cli.options import VIDEO_HELP, Json, Ray, Video
-from emdb.cli.render.progress import Meter
+from emdb.cli.render.progress import ProgressDisplay
 from emdb.cli.render.results import print_outline, print_remembered
 from emdb.cli.render.text import print_json
 from emdb.database import Database
@@ -27,13 +27,13 @@ def remember(
     """
     if bool(videos) == whole_library:
         context.fail("Give VIDEO... or --all.")
-    with Meter() as meter, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
-        outlines = db.remember(*videos or (), ray=ray, on_progress=meter.ingesting)
+    with ProgressDisplay() as display, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
+        outlines = db.remember(*videos or (), ray=ray, on_progress=display.ingesting)
     (print_json if as_json else print_remembered)(outlines)
 
 
 def summary(db: Database, video: Video, as_json: Json = False) -> None:
     """Print a video's summary and chapters, building them if need be."""
-    with Meter() as meter:
-        outline = db.summary(video, on_progress=meter.ingesting)
+    with ProgressDisplay() as display:
+        outline = db.summary(video, on_progress=display.ingesting)
     (print_json if as_json else print_outline)(outline)

@@ -91,10 +91,10 @@ def refuse_empty(paths: list[str], metavar: str) -> None:
         raise typer.BadParameter("it is empty", param_hint=f"'{metavar}'")
 
 
-def check_reading(
+def ingest_options(
     language: str | None = None, audio_track: int | None = None, **stages: list[str] | None
 ) -> dict[str, Any]:
-    """The arguments that say how to ingest. A flag for stages may be repeated, or hold a list."""
+    """Validated keyword arguments for `ingest`. A stage flag may be repeated, or hold a list."""
     from emdb.ingest.request import Request
 
     given: dict[str, Any] = {flag: ",".join(names) for flag, names in stages.items() if names}
@@ -217,7 +217,7 @@ def with_database(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(db, *([context] if wants_context else []), **given)
         finally:
-            sys.stdout.flush()  # so that a closed pipe shows now, not as a complaint at shutdown
+            sys.stdout.flush()  # so that a closed pipe shows now, not as an error message at shutdown
 
     parameters = [context_parameter, *own.values(), *shared.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -66,18 +66,18 @@ def _hourvideo_item(video_name: str, row: Row) -> Item:
     task = row.text("task")
     spans = _spans(row.texts("relevant_timestamps"))
     end_s = None
-    obstacle = "options are images" if task in _IMAGE_TASKS else None
+    skip_reason = "options are images" if task in _IMAGE_TASKS else None
     if task == "reasoning/predictive":
         # Here the time is where the video must stop, not where the answer is.
         end_s, spans = min((start_s for start_s, _ in spans), default=None), ()
         if end_s is None:
-            obstacle = "no time to cut the video at"
+            skip_reason = "no time to cut the video at"
     return Item(
         row.text("qid"),
         video_name,
         Prompt(row.text("question"), row.numbered("answer_", 1), end_s),
         Labels(_letter(row.optional("correct_answer_label")), (task,), spans),
-        obstacle,
+        skip_reason,
     )
 
 
@@ -116,10 +116,10 @@ def load(file: Path, format: str) -> list[Item]:
     return items
 
 
-def obstacle_to(item: Item) -> str | None:
+def skip_reason_of(item: Item) -> str | None:
     """Why a question cannot be asked and scored, if it cannot."""
-    if item.obstacle:
-        return item.obstacle
+    if item.skip_reason:
+        return item.skip_reason
     if not item.labels.answer:
         return "no public answer"
     if len(item.prompt.options) < 2:

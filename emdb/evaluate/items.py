@@ -26,12 +26,12 @@ class Item:
     video_name: str  # the file's stem
     prompt: Prompt
     labels: Labels
-    obstacle: str | None = None  # why it cannot be asked, where only the loader can tell
+    skip_reason: str | None = None  # set by the loader if the question cannot be asked
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What scoring needs of an answer. Numbers only, since the journal outlives `forget`."""
+    """What scoring needs of an answer. Numbers only, since `forget` does not clear the journal."""
 
     option_index: int | None
     confidence: float

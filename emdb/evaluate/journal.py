@@ -15,7 +15,7 @@ class Journal:
     """Holds digests and numbers only, so `forget` and `compact` need not know of it."""
 
     def __init__(self, folder: Path, setup: str) -> None:
-        """`setup` describes all else that can change an answer."""
+        """`setup` describes the settings, models and version; an answer is reused only if they match."""
         self._path = folder / "eval-journal.jsonl"
         self._setup = setup
         self._outcomes: dict[str, Outcome] = {}
@@ -32,7 +32,7 @@ class Journal:
     def add(self, video: Video, prompt: Prompt, outcome: Outcome) -> None:
         try:
             with self._path.open("a", encoding="ascii") as file:
-                # The newline goes first, to part this line from one that was cut short.
+                # The newline goes first, in case a crash left the last line incomplete.
                 file.write("\n" + json.dumps([self._key(video, prompt), asdict(outcome)]))
         except OSError as error:
             raise StoreError(f"cannot write {self._path}: {error.strerror}") from error

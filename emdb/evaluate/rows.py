@@ -42,7 +42,7 @@ class Row:
         return tuple(text for text in texts if text)
 
     def numbered(self, prefix: str, first: int) -> tuple[str, ...]:
-        """The fields `prefix`+`first`, and on for as long as they go."""
+        """The values of consecutively numbered fields, such as `answer_1`, `answer_2`, ..."""
         texts = [self.text(f"{prefix}{first}")]
         while self.fields.get(name := f"{prefix}{first + len(texts)}") is not None:
             texts.append(self.text(name))

@@ -10,10 +10,10 @@ from emdb.config.presets import preset_named
 from emdb.config.profiles import ROLES
 from emdb.database import Database, PathLike
 from emdb.errors import InputError
-from emdb.evaluate.formats import load, obstacle_to
+from emdb.evaluate.formats import load, skip_reason_of
 from emdb.evaluate.items import Item, Outcome, Prompt
 from emdb.evaluate.journal import Journal
-from emdb.evaluate.scoring import Report, mark, summarise
+from emdb.evaluate.scoring import Report, grade, summarise
 from emdb.media.finding.discover import find_videos
 from emdb.schemas.results import Progress, Video
 from emdb.text.files import real_path
@@ -43,12 +43,12 @@ def evaluate(
     items = load(Path(file).expanduser(), format)
     sources = _find_sources(db, Path(videos).expanduser())
 
-    skipped = Counter(filter(None, map(obstacle_to, items)))
-    askable = [item for item in items if not obstacle_to(item)]
+    skipped = Counter(filter(None, map(skip_reason_of, items)))
+    askable = [item for item in items if not skip_reason_of(item)]
     missing = [item.video_name for item in askable if item.video_name not in sources]
     skipped.update("video not found" for _ in missing)
     by_video = defaultdict(list)
-    for item in _spread([item for item in askable if item.video_name in sources], limit):
+    for item in _sample_evenly([item for item in askable if item.video_name in sources], limit):
         by_video[item.video_name].append(item)
 
     ready: list[tuple[Item, Video]] = []
@@ -76,11 +76,13 @@ def evaluate(
             done += 1
             try:
                 outcome = _ask(db, video, item.prompt, preset)
-            except InputError as error:  # past a limit; a failing model or disk stops the run instead
+            except (
+                InputError
+            ) as error:  # the question exceeds a limit; a failing model or disk stops the run instead
                 skipped[str(error)] += 1
                 continue
             journal.add(video, item.prompt, outcome)
-        results.append(mark(item, video.video_id, outcome))
+        results.append(grade(item, video.video_id, outcome))
     if done > resumed:
         report_progress(done, len(ready))
     return summarise(results, preset, skipped, dict.fromkeys(missing), failed, resumed)
@@ -116,8 +118,8 @@ def _find_sources(db: Database, folder: Path) -> dict[str, Path | Video]:
     return sources | {path.stem: path for path in reversed(ranked)}
 
 
-def _spread(items: Sequence[Item], limit: int | None) -> Iterable[Item]:
-    """Files are sorted by video or by type, so their first rows are no fair sample."""
+def _sample_evenly(items: Sequence[Item], limit: int | None) -> Iterable[Item]:
+    """Files are sorted by video or by type, so their first rows would be a biased sample."""
     if limit is None or limit >= len(items):
         return items
     return [items[(2 * index + 1) * len(items) // (2 * limit)] for index in range(limit)]

@@ -14,7 +14,7 @@ from emdb.evaluate.items import Item, Outcome, Span
 
 @dataclass(frozen=True)
 class Result:
-    """One question, asked and marked."""
+    """One question, asked and graded."""
 
     question_id: str
     video_id: str
@@ -62,7 +62,7 @@ class Report(Score):
     results: tuple[Result, ...]
 
 
-def mark(item: Item, video_id: str, outcome: Outcome) -> Result:
+def grade(item: Item, video_id: str, outcome: Outcome) -> Result:
     labels = item.labels
     choice = None if outcome.option_index is None else ascii_uppercase[outcome.option_index]
     evidence_s = tuple((start_s, end_s) for start_s, end_s in outcome.spans)

@@ -83,7 +83,7 @@ def create_app(db: Database, login: Login, watch: Sequence[Path] = ()) -> FastAP
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with suppress(EmdbError):  # the page reports a database that cannot be read
             clear_scratch(db.path, {video.content_hash for video in db.videos()})
-        jobs.take_up()
+        jobs.recover()
         threading.Thread(target=jobs.follow, args=(batches,), name="emdb-watch", daemon=True).start()
         yield
         answering.shutdown(wait=False, cancel_futures=True)

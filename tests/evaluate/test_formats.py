@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from emdb import InputError
-from emdb.evaluate.formats import load, obstacle_to
+from emdb.evaluate.formats import load, skip_reason_of
 from emdb.evaluate.items import Item, Labels, Prompt
 
 QA = {
@@ -59,11 +59,11 @@ def test_lvbench_fields_may_be_spelled_otherwise(save, change):
 @pytest.mark.parametrize("reference", [None, "None", "", "00:15-", "00:15-None", "02:00-01:00", "1:75-2:00"])
 def test_a_malformed_time_costs_only_the_time(save, reference):
     [item] = load(save({"key": "v", "qa": [QA | {"time_reference": reference}]}), "lvbench")
-    assert (item.labels.spans, item.prompt, obstacle_to(item)) == ((), LVBENCH_ITEM.prompt, None)
+    assert (item.labels.spans, item.prompt, skip_reason_of(item)) == ((), LVBENCH_ITEM.prompt, None)
 
 
 @pytest.mark.parametrize(
-    ("change", "obstacle"),
+    ("change", "skip_reason"),
     [
         ({"answer": None}, "no public answer"),
         ({"answer": "C"}, "the answer names no option"),
@@ -72,9 +72,9 @@ def test_a_malformed_time_costs_only_the_time(save, reference):
         ({"question": "Who?\n(B) Him\n(A) Her"}, "options are not lettered in order"),
     ],
 )
-def test_questions_that_cannot_be_scored_say_why(save, change, obstacle):
+def test_questions_that_cannot_be_scored_say_why(save, change, skip_reason):
     [item] = load(save({"key": "v", "qa": [QA | change]}), "lvbench")
-    assert obstacle_to(item) == obstacle
+    assert skip_reason_of(item) == skip_reason
 
 
 def test_video_mme(tmp_path):
@@ -113,8 +113,8 @@ def test_hourvideo_cuts_only_predictive_questions_and_skips_pictures(save):
     assert recall.prompt == Prompt("Where?", tuple(options.values()), end_s=None)
     assert recall.labels == Labels("E", ("perception/tracking",), ((2790, 2790),))
     assert (predictive.video_name, predictive.prompt.end_s, predictive.labels.spans) == ("walk", 2790, ())
-    assert obstacle_to(uncut) == "no time to cut the video at"
-    assert obstacle_to(pictured) == "options are images"
+    assert skip_reason_of(uncut) == "no time to cut the video at"
+    assert skip_reason_of(pictured) == "options are images"
 
 
 def test_egoschema_joins_the_answers_beside_it(save):
@@ -126,7 +126,7 @@ def test_egoschema_joins_the_answers_beside_it(save):
     first, last, hidden = load(file, "egoschema")
     assert first == Item("first", "first", Prompt("How?", tuple(options.values())), Labels("A"))
     assert last.labels.answer == "E"
-    assert obstacle_to(hidden) == "no public answer"
+    assert skip_reason_of(hidden) == "no public answer"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from emdb.evaluate.items import Item, Labels, Outcome, Prompt
-from emdb.evaluate.scoring import mark, summarise, wilson_interval
+from emdb.evaluate.scoring import grade, summarise, wilson_interval
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ def test_wilson_interval(correct, total, interval):
 def test_figures_are_grouped_by_type_duration_and_confidence():
     def result(labels, option_index, confidence, frames, spans):
         outcome = Outcome(option_index, confidence, True, frames, 0, 0, frames / 2, spans)
-        return mark(Item("q", "v", Prompt("?", ("x", "y")), labels), "v", outcome)
+        return grade(Item("q", "v", Prompt("?", ("x", "y")), labels), "v", outcome)
 
     results = [
         result(Labels("A", ("count", "order"), ((10, 20),), "short"), 0, 1.0, 2, ((0, 5), (19, 30))),

@@ -34,52 +34,52 @@ def subtitled(db, video):
 
 
 @pytest.fixture
-def held_ingest(monkeypatch):
+def paused_ingest(monkeypatch):
     """Makes ingest wait at the first green frame, having set `reached`, until the test sets `release`."""
     from tests.fakes import FakeEmbedder, colour_of
 
-    class Held:
+    class Pause:
         reached = threading.Event()
         release = threading.Event()
 
     embed = FakeEmbedder.embed_images
 
-    def held(self, images):
+    def paused(self, images):
         if "green" in map(colour_of, images):
-            Held.reached.set()
-            Held.release.wait()
+            Pause.reached.set()
+            Pause.release.wait()
         return embed(self, images)
 
-    monkeypatch.setattr(FakeEmbedder, "embed_images", held)
+    monkeypatch.setattr(FakeEmbedder, "embed_images", paused)
     monkeypatch.setattr("emdb.config.ingest.CHUNK_S", 4)  # so that a part is committed by then
-    yield Held
-    Held.release.set()
+    yield Pause
+    Pause.release.set()
 
 
 @pytest.fixture
-def held_answer(monkeypatch):
+def paused_answer(monkeypatch):
     """Makes the answerer stop after its first word until the test sets `release`."""
     from tests.fakes import FakeLanguageModel
 
-    class Held:
+    class Pause:
         release = threading.Event()
         ended = threading.Event()
         completed = False
 
     generate = FakeLanguageModel.generate
 
-    def held(self, prompts, max_tokens, on_text=None):
+    def paused(self, prompts, max_tokens, on_text=None):
         if on_text is None:
             return generate(self, prompts, max_tokens)
         try:
             on_text("Well, ")
-            Held.release.wait()
+            Pause.release.wait()
             replies = generate(self, prompts, max_tokens, on_text)
-            Held.completed = True
+            Pause.completed = True
             return replies
         finally:
-            Held.ended.set()
+            Pause.ended.set()
 
-    monkeypatch.setattr(FakeLanguageModel, "generate", held)
-    yield Held
-    Held.release.set()
+    monkeypatch.setattr(FakeLanguageModel, "generate", paused)
+    yield Pause
+    Pause.release.set()

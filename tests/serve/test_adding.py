@@ -73,7 +73,7 @@ def test_a_job_finishes_though_its_upload_is_forgotten_meanwhile(db, api, video,
 
 
 def test_a_job_finishes_though_tidying_up_fails(api, monkeypatch, logged):
-    monkeypatch.setattr("emdb.serve.jobs.runner.drop_if_unused", lambda *_: 1 / 0)
+    monkeypatch.setattr("emdb.serve.jobs.runner.delete_if_unused", lambda *_: 1 / 0)
     (result,) = results_of(api, api.put("/ingest/notes.mp4", content=b"not a video"))
     assert result["outcome"] == "failed" and "tidying up" in logged[-1]
 
@@ -110,55 +110,55 @@ def test_subtitles_come_with_an_upload_or_after_it(db, api, video):
     assert not video.with_suffix(".srt").exists()
 
 
-def test_subtitles_that_come_while_their_video_is_read_are_read_too(db, api, video, held_ingest):
+def test_subtitles_that_come_while_their_video_is_read_are_read_too(db, api, video, paused_ingest):
     first = api.put("/ingest/talk.mp4", content=video.read_bytes())
-    held_ingest.reached.wait()
+    paused_ingest.reached.wait()
     while not db.videos():
         time.sleep(0.05)
     second = api.put("/videos/talk/subtitles", content=SUBTITLES)
-    held_ingest.release.set()
+    paused_ingest.release.set()
     assert second.json()["job_id"] > first.json()["job_id"]
     assert results_of(api, second)[0]["detail"] == "updated"
     assert db.speech("talk")[0].text == "the kettle boils"
 
 
-def test_a_video_removed_while_it_is_read_leaves_no_job_to_resume(db, api, video, held_ingest):
+def test_a_video_removed_while_it_is_read_leaves_no_job_to_resume(db, api, video, paused_ingest):
     api.put("/ingest/talk.mp4", content=video.read_bytes())
-    held_ingest.reached.wait()
+    paused_ingest.reached.wait()
     while not db.videos():
         time.sleep(0.05)
     assert api.delete("/videos/talk").is_success
-    held_ingest.release.set()
+    paused_ingest.release.set()
     later = api.post("/ingest", json={"path": "none"}).json()["job_id"]
     finished(api, later)
     assert [job["job_id"] for job in api.get("/jobs").json()] == [later]
     assert not db.videos() and not copies_in(db)
 
 
-def test_the_news_of_a_replaced_file_outlasts_a_stop(db, api, tmp_path, held_ingest):
+def test_a_replaced_file_is_still_reported_after_a_stop_and_resume(db, api, tmp_path, paused_ingest):
     file = make_video(tmp_path / "talk.mp4", [("red", 1)])
     db.ingest(file, only="frames")
     job_id = api.post("/ingest", json={"path": str(make_video(file))}).json()["job_id"]
-    held_ingest.reached.wait()
+    paused_ingest.reached.wait()
     while [video.duration_s > 2 for video in db.videos()] != [True]:
         time.sleep(0.05)
     api.post(f"/jobs/{job_id}/stop")
-    held_ingest.release.set()
+    paused_ingest.release.set()
     (stopped,) = finished(api, job_id)["results"]
     (resumed,) = results_of(api, api.post(f"/jobs/{job_id}/resume"))
     assert (stopped["outcome"], stopped["detail"]) == ("stopped", "replaced")
     assert (resumed["outcome"], resumed["detail"]) == ("ingested", "replaced")
 
 
-def test_a_stopped_upload_is_kept_until_it_is_resumed_or_dismissed(db, api, video, held_ingest):
+def test_a_stopped_upload_is_kept_until_it_is_resumed_or_dismissed(db, api, video, paused_ingest):
     running, waiting = (
         api.put(f"/ingest/{name}.mp4", content=video.read_bytes()).json()["job_id"] for name in "ab"
     )
-    held_ingest.reached.wait()
+    paused_ingest.reached.wait()
     assert "stop it first" in api.delete(f"/jobs/{running}").json()["error"]
     assert api.post(f"/jobs/{waiting}/stop").json()["status"] == "finished"
     assert api.post(f"/jobs/{running}/stop").json()["status"] == "running"
-    held_ingest.release.set()
+    paused_ingest.release.set()
     assert finished(api, running)["stopped"]
     assert (db.video("a").status, len(copies_in(db))) == ("partial", 2)
 
@@ -169,18 +169,18 @@ def test_a_stopped_upload_is_kept_until_it_is_resumed_or_dismissed(db, api, vide
     assert api.post("/ingest", json={"path": "none"}).json()["job_id"] > waiting
 
 
-def test_a_job_goes_on_under_the_next_server(db, video, held_ingest):
+def test_a_job_goes_on_under_the_next_server(db, video, paused_ingest):
     with serving(db) as url, client_of(url) as api:
         job_id = api.post("/ingest", json={"path": str(video)}).json()["job_id"]
-        held_ingest.reached.wait()
+        paused_ingest.reached.wait()
     with serving(db) as url, client_of(url) as api:
         assert api.get(f"/jobs/{job_id}").json()["status"] == "running"
-        held_ingest.release.set()
+        paused_ingest.release.set()
         job = finished(api, job_id)
     assert (job["stopped"], job["counts"], db.video("colours").status) == (False, {"added": 1}, "ready")
 
 
-def test_a_job_that_keeps_killing_the_server_is_not_taken_up(db, video):
+def test_a_job_that_keeps_killing_the_server_is_not_resumed(db, video):
     journal = Journal(db.path / ".jobs")
     job_id = journal.add(Job(0, str(video)), [video])
     for _ in range(2):
@@ -191,7 +191,7 @@ def test_a_job_that_keeps_killing_the_server_is_not_taken_up(db, video):
         assert results_of(api, api.post(f"/jobs/{job_id}/resume"))[0]["detail"] == "added"
 
 
-def test_a_stray_copy_is_offered_and_a_broken_off_one_is_removed(db, video):
+def test_an_orphaned_upload_is_offered_and_an_incomplete_upload_is_deleted(db, video):
     for name in ("whole", "broken", "arriving"):
         (db.path / ".uploads" / name).mkdir(parents=True)
         shutil.copy(video, db.path / ".uploads" / name)
@@ -209,7 +209,7 @@ def test_a_damaged_list_of_jobs_is_set_aside(db, api):
     assert api.get("/jobs").json() == []
 
 
-def test_bad_news_outlasts_other_finished_jobs(api, video, monkeypatch):
+def test_failed_jobs_are_listed_for_longer_than_successful_jobs(api, video, monkeypatch):
     monkeypatch.setattr("emdb.serve.jobs.journal.FINISHED_JOBS_KEPT", 1)
     for path in ("none", video, video, video):
         results_of(api, api.post("/ingest", json={"path": str(path)}))

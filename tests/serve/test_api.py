@@ -67,7 +67,7 @@ def test_ask_takes_options_and_a_window(ingested, api):
     assert answer["evidence"][0]["end_s"] > 13
 
 
-def test_an_answer_streams_and_blocks_nothing(ingested, api, held_answer):
+def test_an_answer_streams_and_blocks_nothing(ingested, api, paused_answer):
     with api.stream("POST", "/ask", json={**RED, "stream": True}) as response:
         lines = map(json.loads, response.iter_lines())
         assert next(lines)["step"]["name"] == "plan"
@@ -75,23 +75,23 @@ def test_an_answer_streams_and_blocks_nothing(ingested, api, held_answer):
 
         assert api.post("/search", json={"text": "blue"}).json()[0]["time_s"] >= 12
         assert api.get("/videos/colours/source", headers={"Range": "bytes=0-9"}).status_code == 206
-        assert not held_answer.ended.is_set()
+        assert not paused_answer.ended.is_set()
 
-        held_answer.release.set()
+        paused_answer.release.set()
         *words, last = lines
     assert "red" in "".join(event.get("text", "") for event in words)
     assert "red" in last["answer"]["answer"]
     assert api.get("/videos/colours/timeline").json()["memories"]
 
 
-def test_hanging_up_stops_the_answer(ingested, api, held_answer):
+def test_disconnecting_stops_the_answer(ingested, api, paused_answer):
     with api.stream("POST", "/ask", json={**RED, "stream": True}) as response:
         next(line for line in response.iter_lines() if "text" in json.loads(line))
-    for _ in range(5):  # round trips, by which the server has seen the connection close
+    for _ in range(5):  # a few round trips give the server time to notice the disconnect
         api.get("/videos")
-    held_answer.release.set()
-    held_answer.ended.wait()
-    assert not held_answer.completed
+    paused_answer.release.set()
+    paused_answer.ended.wait()
+    assert not paused_answer.completed
 
 
 def test_sql_is_bounded_and_read_only(api, video):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from emdb.cli.render.progress import live_display
 from emdb.cli.render.tables import print_table
-from emdb.cli.render.text import counted, flowed, note, say
+from emdb.cli.render.text import counted, note, say, single_line
 from emdb.schemas.results import Answer, Evidence, Moment, Step
 from emdb.text.serialise import inert
 from emdb.text.timecodes import format_span, format_time
@@ -47,7 +47,7 @@ class AnswerPrinter:
     def step(self, step: Step) -> None:
         if self._explain:
             self._end_line()
-            say(f"{step.name:<9}{flowed(step.detail)}")
+            say(f"{step.name:<9}{single_line(step.detail)}")
         elif self._spinner is not None:
             self._spinner.update(self._task, description=step.name)
 
@@ -94,12 +94,12 @@ class AnswerPrinter:
 
 def print_evidence(evidence: Evidence) -> None:
     span = format_span(evidence.start_s, evidence.end_s)
-    say(f"  {evidence.video_id} {span}  {flowed(evidence.narrative)}".rstrip())
+    say(f"  {evidence.video_id} {span}  {single_line(evidence.narrative)}".rstrip())
     words = {"said": evidence.speech, "on screen": evidence.screen_text}
     details = {"objects": evidence.object_counts} | ({"quote": evidence.quote} if evidence.quote else words)
     for label, detail in details.items():
         if detail:
-            say(f"    {label}: {shortened(flowed(detail), _DETAIL_CHARS)}")
+            say(f"    {label}: {shortened(single_line(detail), _DETAIL_CHARS)}")
 
 
 def print_moments(moments: Sequence[Moment]) -> None:
@@ -117,7 +117,7 @@ def print_moments(moments: Sequence[Moment]) -> None:
                 format_time(moment.time_s),
                 f"{moment.score:.3f}" + (" weak" if moment.weak else ""),
                 moment.source,
-                flowed(moment.text),
+                single_line(moment.text),
             )
             for moment in moments
         ],

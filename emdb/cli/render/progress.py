@@ -16,7 +16,7 @@ from emdb.text.timecodes import format_time
 if TYPE_CHECKING:
     import rich.progress
 
-_LINE_INTERVAL_S = 15.0  # often enough to show life, seldom enough for an overnight log
+_LINE_INTERVAL_S = 15.0  # between lines when stderr is not a terminal; keeps an overnight log short
 
 
 def live_display(*columns: rich.progress.ProgressColumn) -> rich.progress.Progress:
@@ -30,11 +30,11 @@ def live_display(*columns: rich.progress.ProgressColumn) -> rich.progress.Progre
 @dataclass
 class _Job:
     started_at_s: float
-    started_from: float  # a resumed job starts part-way, which says nothing of its speed
+    started_from: float  # work done before a resume, which is left out of the speed estimate
     printed_at_s: float | None = None
 
 
-class Meter:
+class ProgressDisplay:
     """Shows how far each running job is, and the time left."""
 
     def __init__(self) -> None:
@@ -68,8 +68,8 @@ class Meter:
             name += f", {progress.stages[0]}" if len(progress.stages) == 1 else ""
         self._update(f"{progress.path}{progress.stages}", name, progress.done_s, progress.duration_s, state)
 
-    def rest(self) -> None:
-        """Between the jobs of a command that keeps running."""
+    def reset(self) -> None:
+        """Clear the display between the jobs of a long-running command."""
         self._jobs.clear()
         self._clear_bars()
         if self._bars is not None:
@@ -96,6 +96,6 @@ class Meter:
             note(f"{name}: {state}")
 
     def _clear_bars(self) -> None:
-        """Nothing reports a file's end. One still being read gets its bar back when it next moves."""
+        """Remove all bars, as no event marks a file's end. An active file gets its bar back."""
         while self._bars is not None and self._bar_ids:
             self._bars.remove_task(self._bar_ids.popitem()[1])

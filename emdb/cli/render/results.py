@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from emdb.cli.render.answers import print_evidence
 from emdb.cli.render.tables import print_table
-from emdb.cli.render.text import flowed, note, say
+from emdb.cli.render.text import note, say, single_line
 from emdb.schemas.results import Check, Ingested, Outline, Summary, Video
 from emdb.text.timecodes import format_span, format_time
 
@@ -22,7 +22,7 @@ def print_ingested(outcomes: Sequence[Ingested]) -> None:
 
 
 def print_watched(outcome: Ingested) -> None:
-    """A line for each change; a file that is as it was gets none."""
+    """One line per changed file."""
     if outcome.detail != "skipped":
         say(f"{outcome.detail:<9}  {outcome.video.video_id if outcome.video else '-'}  {outcome.path}")
 
@@ -79,7 +79,7 @@ def print_summary(summary: Summary) -> None:
     if summary.chapters:
         say("chapters")
     for chapter in summary.chapters:
-        say(f"  {format_span(chapter.start_s, chapter.end_s)}  {flowed(chapter.title)}")
+        say(f"  {format_span(chapter.start_s, chapter.end_s)}  {single_line(chapter.title)}")
     if summary.memories:
         say("memories")
     for memory in summary.memories:
@@ -87,7 +87,7 @@ def print_summary(summary: Summary) -> None:
 
 
 def print_transcript(transcript: str, *, is_file: bool) -> None:
-    """A subtitle file that goes to no terminal is UTF-8 whatever the locale, with its direction marks."""
+    """Redirected SRT or VTT is written as UTF-8 in any locale, and keeps its text-direction marks."""
     if is_file and not sys.stdout.isatty() and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
         sys.stdout.write(transcript)
@@ -101,20 +101,23 @@ def print_tags(video: Video) -> None:
 
 
 def print_outline(outline: Outline) -> None:
-    say(flowed(outline.summary))
+    say(single_line(outline.summary))
     if len(outline.chapters) > 1:
         for chapter in outline.chapters:
             say()
-            say(f"{format_span(chapter.start_s, chapter.end_s)}  {flowed(chapter.title)}")
+            say(f"{format_span(chapter.start_s, chapter.end_s)}  {single_line(chapter.title)}")
             if chapter.summary not in ("", chapter.title):
-                say(f"  {flowed(chapter.summary)}")
+                say(f"  {single_line(chapter.summary)}")
 
 
 def print_remembered(outlines: Sequence[Outline]) -> None:
     if not outlines:
         note("No video has frames yet. Add some with `emdb ingest PATH`.")
         return
-    rows = [(one.video_id, format_time(one.duration_s), str(len(one.chapters))) for one in outlines]
+    rows = [
+        (outline.video_id, format_time(outline.duration_s), str(len(outline.chapters)))
+        for outline in outlines
+    ]
     print_table(("video", "length", "chapters"), rows)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MAX_WRAPPED_CHARS = 50_000  # Rich lays out a longer table too slowly
 _MAX_PADDED_CELLS = 60  # so that one long value does not widen every row
-_MEASURED_ROWS = 10_000  # set the widths; later rows are printed as they come
+_MEASURED_ROWS = 10_000  # rows that determine the column widths; later rows are streamed
 
 
 def print_query(batches: Iterator[pa.RecordBatch], format: str) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-def flowed(text: str) -> str:
+def single_line(text: str) -> str:
     """Prose on one line."""
     return " ".join(text.split())
 
@@ -30,7 +30,7 @@ def note(line: str) -> None:
     print(inert(line), file=sys.stderr, flush=True)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     note(f"emdb: {message}")
 
 
@@ -51,6 +51,6 @@ class LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
         if record.levelno >= logging.ERROR:
-            complain(f"{record.getMessage()}{cause}")
+            print_error(f"{record.getMessage()}{cause}")
         else:
             note(f"warning: {record.getMessage()}{cause}")

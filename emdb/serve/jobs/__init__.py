@@ -1,1 +1,1 @@
-"""Work that outlives the request, the page and the server."""
+"""Background jobs, which survive a closed page and a restarted server."""

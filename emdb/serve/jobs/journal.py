@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from emdb.config.serve import EVENTFUL_JOBS_KEPT, FINISHED_JOBS_KEPT
+from emdb.config.serve import FINISHED_JOBS_KEPT, PROBLEM_JOBS_KEPT
 from emdb.errors import StoreError
 from emdb.schemas.results import Ingested, Progress
 from emdb.text.serialise import plain
@@ -35,13 +35,13 @@ class Job:
     path: str
     kind: str = "ingest"  # or "summary" or "remember"
     source: str = "path"  # or "upload" or "watch"
-    video_id: str | None = None  # where it is about a video in the library
+    video_id: str | None = None  # set if the job was started from a video in the library
     status: str = "queued"  # then "running", then "finished"
-    stopped: bool = False  # while it is running, that it is about to stop
+    stopped: bool = False  # on a running job, means that a stop was requested
     error: str | None = None  # what ended the whole job
     progress: Progress | None = None
     counts: dict[str, int] = field(default_factory=dict)  # of files, by `Ingested.detail`
-    results: tuple[dict[str, Any], ...] = ()  # an `Ingested` a file
+    results: tuple[dict[str, Any], ...] = ()  # an `Ingested` for each file
 
     @property
     def is_resumable(self) -> bool:
@@ -95,7 +95,7 @@ class Journal:
             return tuple(json.loads(result) for (result,) in rows)
 
     def start(self, job_id: int) -> tuple[list[Path], int] | None:
-        """Its files, and how many earlier runs of it died; None if it was stopped or dismissed meanwhile."""
+        """Its files, and how many earlier runs crashed; None if it was stopped or dismissed meanwhile."""
         with self._open() as sql:
             started = sql.execute(
                 "UPDATE jobs SET status = 'running', starts = starts + 1"
@@ -105,8 +105,8 @@ class Journal:
             row = sql.execute("SELECT targets, starts FROM jobs WHERE job_id = ?", (job_id,)).fetchone()
             return (list(map(Path, json.loads(row[0]))), row[1] - 1) if started.rowcount else None
 
-    def note(self, job_id: int, result: Ingested) -> None:
-        """A rerun finds the earlier run's files in the library, yet they were added by this job."""
+    def record_result(self, job_id: int, result: Ingested) -> None:
+        """When a resumed job skips a file that it added earlier, the earlier result is kept."""
         with self._open() as sql:
             sql.execute(
                 """INSERT INTO results VALUES (?, ?, ?, ?) ON CONFLICT (job_id, path) DO UPDATE
@@ -132,7 +132,7 @@ class Journal:
             )
 
     def requeue(self, job_id: int, status: str) -> None:
-        """Only if it has that status."""
+        """Queue the job again, if its status is `status`."""
         with self._open() as sql:
             sql.execute(
                 "UPDATE jobs SET status = 'queued', stopped = 0, starts = 0, error = 'null'"
@@ -145,14 +145,14 @@ class Journal:
             sql.executemany("DELETE FROM jobs WHERE job_id = ?", [(job_id,) for job_id in job_ids])
 
     def trim(self) -> None:
-        """Drop old finished jobs. Those with bad news last longer, and one that holds an upload stays."""
-        calm: list[int] = []
-        eventful: list[int] = []
+        """Drop old finished jobs. Those with problems are kept longer, and those that hold an upload stay."""
+        routine: list[int] = []
+        problems: list[int] = []
         for job in self.jobs():
             if job.status == "finished" and not (job.is_resumable and job.source == "upload"):
-                has_news = job.is_resumable or job.counts.keys() & {"failed", "replaced"}
-                (eventful if has_news else calm).append(job.job_id)
-        self.remove(*calm[:-FINISHED_JOBS_KEPT], *eventful[:-EVENTFUL_JOBS_KEPT])
+                has_problem = job.is_resumable or job.counts.keys() & {"failed", "replaced"}
+                (problems if has_problem else routine).append(job.job_id)
+        self.remove(*routine[:-FINISHED_JOBS_KEPT], *problems[:-PROBLEM_JOBS_KEPT])
 
     @contextmanager
     def _open(self, create: bool = False) -> Iterator[sqlite3.Connection]:

@@ -1,4 +1,4 @@
-"""Runs the journal's jobs in the background, and takes up those that an earlier server left."""
+"""Runs the journal's jobs in the background, and resumes those that an earlier server left."""
 
 import logging
 import os
@@ -12,12 +12,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from emdb.config.serve import JOB_DEATHS, JOBS_FOLDER, STOP_CHECK_S
+from emdb.config.serve import JOBS_FOLDER, MAX_JOB_CRASHES, STOP_CHECK_S
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError
 from emdb.schemas.results import Ingested, Progress, Video
 from emdb.serve.jobs.journal import Job, Journal
-from emdb.serve.jobs.uploads import drop_if_unused, unclaimed_uploads
+from emdb.serve.jobs.uploads import delete_if_unused, unclaimed_uploads
 from emdb.text.files import real_path
 from emdb.text.serialise import plain
 
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class _Stopped(BaseException):
-    """Unwinds a job as Ctrl-C would, past any handler of real failures."""
+    """Aborts a job. Like KeyboardInterrupt it is not an `Exception`, so no error handler catches it."""
 
 
 class Jobs:
@@ -38,7 +38,7 @@ class Jobs:
         self._workers = {lane: ThreadPoolExecutor(1, f"emdb-{lane}") for lane in set(_LANES.values())}
         self._progress: dict[int, Progress] = {}
         self._stops: dict[int, threading.Event] = {}  # of the jobs that run in this process
-        self._abandoned: set[int] = set()  # jobs on a forgotten video, which leave the list as they end
+        self._abandoned: set[int] = set()  # jobs on a forgotten video; each is removed when it ends
         self.closed = threading.Event()
 
     def add(self, *paths: Path, source: str = "path") -> Job:
@@ -48,9 +48,9 @@ class Jobs:
         return self._queue(Job(0, name, source=source), [absolute(path) for path in paths])
 
     def add_for(self, video: Video, kind: str, *, has_changed: bool = False) -> Job:
-        """Queue work on a video of the library, or go on with the job that has begun it.
+        """Queue work on a video of the library, or resume an existing job for the same work.
 
-        A running job has made its plan, so it will not do if the video's files have changed.
+        With `has_changed`, a running job is not reused, since it would miss the change to the files.
         """
         fitting = ("queued",) if has_changed else ("queued", "running")
         for job in self.all():
@@ -104,15 +104,15 @@ class Jobs:
                     if self.stop(job.job_id).status == "finished":
                         self._journal.remove(job.job_id)
 
-    def take_up(self) -> None:
-        """Go on with unfinished jobs. An upload that has none gets a stopped one, to resume or discard."""
+    def recover(self) -> None:
+        """Resume unfinished jobs. An upload without a job gets a stopped job, to resume or discard."""
         try:
             jobs = self.all()
             for upload in unclaimed_uploads(self._db, [Path(job.path) for job in jobs]):
                 self._journal.add(
                     Job(0, str(upload), source="upload", status="finished", stopped=True), [upload]
                 )
-        except EmdbError as error:  # the library can still be studied
+        except EmdbError as error:  # search and questions work without jobs
             log.error("%s", error)
             return
         for lane in {_LANES[job.kind] for job in jobs if job.status != "finished"}:
@@ -141,11 +141,11 @@ class Jobs:
         return job
 
     def _wake(self, lane: str) -> None:
-        with suppress(RuntimeError):  # closed
+        with suppress(RuntimeError):  # the executor was shut down
             self._workers[lane].submit(self._drain, lane)
 
     def _drain(self, lane: str) -> None:
-        """Whoever holds the lane's lock runs its jobs, so one that is found running has lost its server."""
+        """Run a lane's jobs under its lock. A job already marked as running was left by a dead server."""
         lock = FileLock(self._journal.folder / f"{lane}.lock")
         try:
             while not self.closed.is_set():
@@ -163,12 +163,12 @@ class Jobs:
         try:
             if self.closed.is_set() or not (started := self._journal.start(job.job_id)):
                 return
-            paths, deaths = started
+            paths, crashes = started
             if job.stopped:
                 raise _Stopped
-            if deaths >= JOB_DEATHS:
-                raise EmdbError(f"the server died {deaths} times during this job; it may be short of memory")
-            self._work(job, paths, stop, has_died=deaths > 0)
+            if crashes >= MAX_JOB_CRASHES:
+                raise EmdbError(f"the server died {crashes} times during this job; it may be short of memory")
+            self._work(job, paths, stop, has_crashed=crashes > 0)
         except _Stopped:
             if self.closed.is_set() and not self.get(job.job_id).stopped:
                 self._journal.requeue(job.job_id, "running")
@@ -185,7 +185,7 @@ class Jobs:
             if job.job_id in self._abandoned:
                 self._journal.remove(job.job_id)
 
-    def _work(self, job: Job, paths: Sequence[Path], stop: threading.Event, has_died: bool) -> None:
+    def _work(self, job: Job, paths: Sequence[Path], stop: threading.Event, has_crashed: bool) -> None:
         checked_s = time.monotonic()
 
         def on_progress(progress: Progress) -> None:
@@ -202,18 +202,18 @@ class Jobs:
             build = self._db.summary if job.kind == "summary" else self._db.remember
             build(job.video_id or job.path, on_progress=on_progress)
             return
-        earlier = {one["path"]: one["detail"] for one in self._journal.results(job.job_id)}
+        earlier = {result["path"]: result["detail"] for result in self._journal.results(job.job_id)}
 
         def on_result(result: Ingested) -> None:
             before = earlier.get(result.path)  # in an earlier run of this job
             if before == "replaced" and not result.error:  # only that run saw the old video go
                 result = replace(result, detail="replaced")
-            elif result.detail == "updated" and (has_died or before == "stopped") and not job.video_id:
+            elif result.detail == "updated" and (has_crashed or before == "stopped") and not job.video_id:
                 result = replace(result, detail="added")
-            self._journal.note(job.job_id, result)
+            self._journal.record_result(job.job_id, result)
 
         for result in self._db.ingest(paths, stop=stop, on_progress=on_progress, on_result=on_result):
-            if not result.video and not result.error:  # perhaps forgotten since it was noted
+            if not result.video and not result.error:  # perhaps forgotten since its result was recorded
                 on_result(result)
         if stop.is_set():
             raise _Stopped
@@ -230,10 +230,10 @@ class Jobs:
 
     def _drop_upload(self, job: Job) -> None:
         if job.source == "upload":
-            drop_if_unused(self._db, Path(job.path))
+            delete_if_unused(self._db, Path(job.path))
 
 
 def absolute(path: Path) -> Path:
-    with suppress(RuntimeError, ValueError):  # no such user, or no such name; it is refused as a path
+    with suppress(RuntimeError, ValueError):  # an invalid ~user; ingest reports the path as missing
         path = path.expanduser()
     return path.absolute()

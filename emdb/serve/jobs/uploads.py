@@ -1,4 +1,4 @@
-"""Files sent through the page. A browser never tells their paths, so the database keeps a copy."""
+"""Files sent through the page. A browser does not reveal their paths, so the database keeps a copy."""
 
 import shutil
 import tempfile
@@ -17,7 +17,7 @@ from emdb.store.disk.scratch import scratch_folder
 
 _MAX_NAME_BYTES = 255  # what common file systems allow
 _SUBTITLES = ".srt"  # whatever their format, which ingest tells by content
-_COPYING = ".copying"  # a lock file; found unlocked, it marks a copy whose server died
+_COPYING = ".copying"  # a lock file; if it exists unlocked, the server died during the upload
 
 
 async def save_upload(db: Database, name: str, chunks: AsyncIterator[bytes], subtitle_bytes: int) -> Path:
@@ -39,7 +39,7 @@ async def save_upload(db: Database, name: str, chunks: AsyncIterator[bytes], sub
 
 
 def save_subtitles(upload: Path, content: bytes) -> None:
-    """Put them where ingest finds them."""
+    """Save subtitles beside the upload, where ingest looks for them."""
     _check_subtitle_size(len(content))
     if upload.suffix.lower() == _SUBTITLES:
         raise InputError(f"{upload.name} is named like subtitles; rename the video")
@@ -50,7 +50,7 @@ def save_subtitles(upload: Path, content: bytes) -> None:
 
 
 def check_subtitles(db: Database, content: bytes) -> None:
-    """Refuse what is no subtitles, before it takes the place of good ones."""
+    """Raise unless the content parses as subtitles, so that it cannot overwrite valid ones."""
     from emdb.media.words.subtitles import read_subtitles
 
     with scratch_folder(db.path) as folder:
@@ -68,14 +68,14 @@ def is_upload(db: Database, path: Path) -> bool:
     )
 
 
-def drop_if_unused(db: Database, upload: Path) -> None:
-    """Remove a copy that was no video, or that repeats one whose file is elsewhere."""
+def delete_if_unused(db: Database, upload: Path) -> None:
+    """Delete an upload that no video uses: it was not a video, or was a duplicate."""
     if not any(Path(video.path).parent.name == upload.parent.name for video in db.videos()):
         shutil.rmtree(db.path / UPLOADS_FOLDER / upload.parent.name, ignore_errors=True)
 
 
 def unclaimed_uploads(db: Database, claimed: Iterable[Path]) -> list[Path]:
-    """Whole copies that neither a video nor one of these paths leads to. Broken-off ones are removed."""
+    """Complete uploads that no video and no path in `claimed` refers to. Incomplete ones are deleted."""
     folders = sorted((db.path / UPLOADS_FOLDER).glob("*/"))
     if not folders:
         return []

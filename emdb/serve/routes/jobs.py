@@ -71,7 +71,7 @@ def job_routes(jobs: Jobs) -> APIRouter:
         return JsonResponse(jobs.all())
 
     @routes.get("/{job_id}", response_model=Job)
-    def one(job: Found) -> Response:
+    def get(job: Found) -> Response:
         """A job with its `results` so far."""
         return JsonResponse(jobs.with_results(job))
 

@@ -50,7 +50,7 @@ def library_routes(db: Database, jobs: Jobs) -> APIRouter:
 
     @routes.delete("/videos/{video}", response_model=Video)
     def forget(video: str) -> Response:
-        """Remove all that is known of a video. Only its whole id will do, so a repeat removes no other."""
+        """Remove all that is known of a video. Takes the whole id, so that a retry cannot match another."""
         found = find_video(db, video)
         if found.video_id != video:
             raise HTTPException(404, f"no video has the id {video!r}; give the whole id")

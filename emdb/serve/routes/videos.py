@@ -1,4 +1,4 @@
-"""What can be seen and heard of each video."""
+"""A video's timeline, transcript, frames and media."""
 
 import mimetypes
 from contextlib import ExitStack

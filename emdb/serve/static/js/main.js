@@ -43,7 +43,7 @@ function show(link, { seeks = true } = {}) {
   announce("view", { view, video, isFirst: !before, pane: link?.closest(".pane")?.id });
   if (before && !video) refresh();
   scrollTo({ top: 0 });
-  // A link that has just been hidden would leave the keyboard nowhere.
+  // Move the focus if the element that had it was just hidden.
   if (!document.activeElement.checkVisibility()) byId(`${view}-title`)?.focus();
 }
 

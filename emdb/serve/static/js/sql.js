@@ -4,7 +4,7 @@ import { post } from "./base/api.js";
 import { byId, element, emptyState, fill, notice, onSubmit, skeleton, text } from "./base/dom.js";
 import { download } from "./base/download.js";
 import { counted } from "./base/format.js";
-import { inBrowser, inTab } from "./base/kept.js";
+import { inBrowser, inTab } from "./base/storage.js";
 import { momentHash } from "./base/routes.js";
 
 const EXAMPLES = {

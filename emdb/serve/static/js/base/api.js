@@ -1,7 +1,7 @@
 // The JSON API. Every failure is thrown as an Error whose message can be shown as it is.
 
 import { announce } from "./events.js";
-import { inBrowser } from "./kept.js";
+import { inBrowser } from "./storage.js";
 
 const UNREACHABLE = "The server does not answer. Check that emdb serve is still running.";
 

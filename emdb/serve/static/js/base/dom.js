@@ -62,14 +62,14 @@ export function arrange(parent, nodes) {
   }
 }
 
-/** Fill a node only if what it shows has changed, so that a poll never pulls a button from under a click. */
+/** Fill a node only if what it shows has changed, so that a poll never replaces a button mid-click. */
 export function redraw(node, state, build) {
   const key = JSON.stringify(state);
   if (drawn.get(node) !== key) fill(node, ...build());
   drawn.set(node, key);
 }
 
-/** A fold whose content is built when it is first opened. */
+/** A <details> element whose content is built when it is first opened. */
 export function fold(label, build) {
   const details = element("details", {}, element("summary", {}, label));
   details.addEventListener("toggle", () => details.append(element("div", { className: "stack" }, build())), {
@@ -84,7 +84,7 @@ export function toast(message, action) {
   toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MS);
 }
 
-/** A listener whose failure is shown, wherever the page is scrolled to. */
+/** Wraps a listener so that its errors are shown as a toast. */
 export const reporting = (act) => async (event) => {
   try {
     await act(event);

@@ -1,4 +1,4 @@
-// How the parts of the page hear of each other's changes.
+// The page's event bus.
 
 const hub = new EventTarget();
 

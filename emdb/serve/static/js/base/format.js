@@ -41,15 +41,15 @@ export function formatTime(timeS) {
 
 export const formatSpan = (span) => `${formatTime(span.start_s)}–${formatTime(span.end_s)}`;
 
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export const counted = (count, singular, plural = `${singular}s`) => `${count.toLocaleString("en")} ${count === 1 ? singular : plural}`;
 
 export const baseName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
-/** The day of an ISO date, on the date's own clock. */
+/** The day of an ISO timestamp, in the timestamp's own time zone. */
 export const formatDay = (iso) =>
   new Date(`${iso.slice(0, 10)}T12:00`).toLocaleDateString(undefined, { dateStyle: "medium" });
 
-/** Without case or accents, for matching. The marks of scripts that spell with them stay. */
+/** Without case or accents, for matching. Combining marks stay in scripts that need them to spell. */
 export const folded = (words) =>
   words
     .normalize("NFKD")

@@ -40,7 +40,7 @@ function addFiles(files) {
     subtitles,
   );
   videos.forEach((file, place) => sendVideo(file, pairs[place]));
-  for (const file of subtitles.filter((one) => !pairs.includes(one))) {
+  for (const file of subtitles.filter((candidate) => !pairs.includes(candidate))) {
     if (videos.length)
       send(file.name, () => refuse("Not used. A video takes one subtitle file, named as the video is."));
     else sendSubtitles(file, subtitles.length === 1);
@@ -48,7 +48,7 @@ function addFiles(files) {
   showJobs();
 }
 
-/** For each name, its subtitles: talk.srt before talk.en.srt before talk.de.srt. One of each belong together anyhow. */
+/** Each video's subtitles, preferring talk.srt, then talk.en.srt, then talk.de.srt. A lone pair always matches. */
 function pairUp(names, subtitles) {
   if (names.length === 1 && subtitles.length === 1) return subtitles;
   const stems = names.map(stemOf);
@@ -71,7 +71,7 @@ function sendVideo(file, subtitles) {
   );
 }
 
-/** To the video that is named alike, or else to the one that is open. */
+/** Adds subtitles to the video with the same name, or else to the open video. */
 function sendSubtitles(file, isAlone) {
   const alike = library.videos.filter((video) => folded(file.name).startsWith(`${stemOf(nameOf(video))}.`));
   const open = isAlone ? videoNamed(currentRoute().videoId) : undefined;

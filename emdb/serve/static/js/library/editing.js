@@ -50,7 +50,7 @@ function drawTags() {
     const properties = { className: "chip removable", ariaLabel: `Remove the tag ${tag}` };
     return element("button", { ...properties, onclick: () => retag({ remove: [tag] }) }, text("", tag));
   };
-  const lacks = (tag) => videos.some((video) => !video.tags.some((one) => one.toLowerCase() === tag.toLowerCase()));
+  const lacks = (tag) => videos.some((video) => !video.tags.some((own) => own.toLowerCase() === tag.toLowerCase()));
   const offered = tagsOf(library.videos).filter(lacks);
   fill(byId("tags-own"), tagsOf(videos).map(own));
   fill(
@@ -73,5 +73,5 @@ async function retag(change) {
 
 onSubmit(byId("tags-form"), ({ tag }) => {
   byId("tags-form").reset();
-  retag({ add: tag.split(",").filter((one) => one.trim()) });
+  retag({ add: tag.split(",").filter((name) => name.trim()) });
 });

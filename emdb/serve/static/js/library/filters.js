@@ -1,13 +1,13 @@
-// Folder, tag and date. One choice narrows the tiles and whatever is asked of all videos, and shows wherever it applies.
+// Filters by folder, tag and date. They apply to the tiles, and to questions and searches across all videos.
 
 import { button, byId, element, fill, text } from "../base/dom.js";
 import { announce, on } from "../base/events.js";
 import { baseName, counted } from "../base/format.js";
-import { inTab } from "../base/kept.js";
+import { inTab } from "../base/storage.js";
 import { byName, folderOf, library, tagsOf } from "./videos.js";
 
 const form = byId("filters-form");
-let chosen = inTab.read("filters", {}); // by the API's names, without those that are not set
+let chosen = inTab.read("filters", {}); // keyed by the API's field names; unset filters are left out
 
 export const activeFilters = () => chosen;
 
@@ -33,7 +33,7 @@ export const describeFilter = ([name, value]) => `${name} ${name === "folder" ? 
 
 const isWithin = (path, folder) => path.startsWith(folder) && /^([\\/]|$)/.test(path.slice(folder.length));
 
-/** Those that hold videos, and those above them in which the ways part. */
+/** The folders that hold videos, and their common ancestors. */
 function folders() {
   const own = [...new Set(library.videos.filter((video) => !video.uploaded).map(folderOf))].sort();
   const forks = own.slice(1).map((folder, place) => {

@@ -17,7 +17,7 @@ import {
 import { baseName, counted, formatTime } from "../base/format.js";
 import { momentHash } from "../base/routes.js";
 
-const TROUBLES_SHOWN = 5; // the rest are in the list of files
+const PROBLEMS_SHOWN = 5; // the rest are in the list of files
 const OUTCOMES = {
   added: ["Added", "good"],
   replaced: ["Replaced", "warning"],
@@ -33,7 +33,7 @@ const KIND_NAMES = { summary: "Summary of ", remember: "Memories of ", ingest: "
 
 export const isActive = (job) => job.status !== "finished";
 export const isResumable = (job) => !isActive(job) && (job.stopped || job.error !== null);
-export const badNews = ({ error, counts }) => Number(error !== null) + (counts.failed ?? 0) + (counts.replaced ?? 0);
+export const problemCount = ({ error, counts }) => Number(error !== null) + (counts.failed ?? 0) + (counts.replaced ?? 0);
 
 const fileCount = (job) => Object.values(job.counts).reduce((sum, count) => sum + count, 0);
 
@@ -79,10 +79,10 @@ export class JobRow {
     return this.#node;
   }
 
-  /** A large folder's results are long, so while it runs they are fetched only for news or an open list. */
+  /** A large folder's results are long, so while it runs they are fetched only on a new problem or if shown. */
   async #fetchResults() {
     const job = this.#job;
-    const state = JSON.stringify([job.status, badNews(job), (this.#fold.open || !isActive(job)) && job.counts]);
+    const state = JSON.stringify([job.status, problemCount(job), (this.#fold.open || !isActive(job)) && job.counts]);
     if (!fileCount(job) || state === this.#fetched) return;
     this.#fetched = state;
     const whole = await get(`/api/jobs/${job.job_id}`).catch(() => (this.#fetched = null));
@@ -119,9 +119,9 @@ export class JobRow {
 
     const troubles = [job.error && ["error", job.error], ...this.#results.flatMap(troublesOf)].filter(Boolean);
     redraw(this.#troubles, troubles, () => [
-      troubles.slice(0, TROUBLES_SHOWN).map(([kind, message]) => notice(kind, message)),
-      troubles.length > TROUBLES_SHOWN &&
-        text("muted small", `And ${troubles.length - TROUBLES_SHOWN} more, under “Each file”.`),
+      troubles.slice(0, PROBLEMS_SHOWN).map(([kind, message]) => notice(kind, message)),
+      troubles.length > PROBLEMS_SHOWN &&
+        text("muted small", `And ${troubles.length - PROBLEMS_SHOWN} more, under “Each file”.`),
     ]);
     const videoId = only?.video?.video_id ?? job.video_id;
     redraw(this.#actions, [job.status, job.stopped, job.error, videoId], () => this.#buttons(videoId));

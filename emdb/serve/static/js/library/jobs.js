@@ -1,12 +1,12 @@
-// Follows the server's jobs, and with them whether the server is there at all.
+// Polls the server's jobs, which also shows whether the server is reachable.
 
 import { get, remove } from "../base/api.js";
 import { arrange, byId, element, fill, quietButton, reporting, toast } from "../base/dom.js";
 import { announce, on } from "../base/events.js";
 import { baseName } from "../base/format.js";
-import { inBrowser } from "../base/kept.js";
+import { inBrowser } from "../base/storage.js";
 import { chooseTab, currentTab, offerJobs } from "../panel/tabs.js";
-import { badNews, isActive, isResumable, JobRow } from "./job-row.js";
+import { problemCount, isActive, isResumable, JobRow } from "./job-row.js";
 import { library } from "./videos.js";
 
 const BUSY_POLL_MS = 700;
@@ -53,12 +53,12 @@ function update(listed) {
 
   const key = `told:${library.database}`;
   const told = inBrowser.read(key, {});
-  const untold = jobs.filter((job) => badNews(job) > (told[job.job_id] ?? 0));
-  inBrowser.write(key, Object.fromEntries(jobs.map((job) => [job.job_id, badNews(job)])));
+  const unannounced = jobs.filter((job) => problemCount(job) > (told[job.job_id] ?? 0));
+  inBrowser.write(key, Object.fromEntries(jobs.map((job) => [job.job_id, problemCount(job)])));
   const isReading = jobs.some((job) => isActive(job) && job.kind === "ingest");
-  if (!before && (untold.length || isReading) && document.body.dataset.view === "library") chooseTab("jobs");
-  if (untold.length && currentTab() !== "jobs") {
-    toast(`“${baseName(untold[0].path)}” needs a look.`, quietButton("Show", showJobs));
+  if (!before && (unannounced.length || isReading) && document.body.dataset.view === "library") chooseTab("jobs");
+  if (unannounced.length && currentTab() !== "jobs") {
+    toast(`“${baseName(unannounced[0].path)}” needs a look.`, quietButton("Show", showJobs));
   }
 }
 
@@ -77,12 +77,12 @@ function draw() {
     return rows.get(job.job_id).show(job, currentTab() === "jobs");
   };
   arrange(byId("job-list"), [...uploads, ...active.map(rowOf), ...finished.map(rowOf)]);
-  const [busy, troubled] = [
+  const [busy, withProblems] = [
     active.length + [...uploads].filter((node) => node.querySelector("progress")).length,
-    all.filter(badNews).length,
+    all.filter(problemCount).length,
   ];
-  const badge = element("span", { className: `badge ${busy ? "busy" : "warning"}` }, String(busy || troubled));
-  fill(byId("jobs-count"), (busy || troubled) && badge);
+  const badge = element("span", { className: `badge ${busy ? "busy" : "warning"}` }, String(busy || withProblems));
+  fill(byId("jobs-count"), (busy || withProblems) && badge);
   byId("clear-jobs").hidden = !finished.some((job) => !isResumable(job));
   document.body.classList.toggle("reading", busy > 0);
   offerJobs(all.length + uploads.size > 0);

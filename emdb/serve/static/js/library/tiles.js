@@ -3,7 +3,7 @@
 import { arrange, button, byId, element, fill, quietButton, redraw, reporting, text } from "../base/dom.js";
 import { on } from "../base/events.js";
 import { counted, folded, formatDay, formatTime } from "../base/format.js";
-import { inBrowser } from "../base/kept.js";
+import { inBrowser } from "../base/storage.js";
 import { momentHash } from "../base/routes.js";
 import { editTags, removeVideos, startJob } from "./editing.js";
 import { passesFilters, setFilters } from "./filters.js";
@@ -40,14 +40,14 @@ function matcher() {
   };
 }
 
-/** With `holdsStill`, tiles keep their places and new ones go last. */
-function drawTiles({ holdsStill = false } = {}) {
+/** With `keepsOrder`, tiles keep their places and new ones go last. */
+function drawTiles({ keepsOrder = false } = {}) {
   if (!library.database) return;
-  const places = new Map(holdsStill ? shown.map((video, place) => [video.video_id, place]) : []);
+  const places = new Map(keepsOrder ? shown.map((video, place) => [video.video_id, place]) : []);
   const placeOf = (video) => places.get(video.video_id) ?? places.size;
   const order = ORDERS[byId("sort").value];
-  // A video that is being replaced is gone for a moment, so none leaves either.
-  const returning = holdsStill ? shown.filter((video) => !videoNamed(video.video_id)) : [];
+  // A video that is being replaced briefly leaves the library; its tile stays.
+  const returning = keepsOrder ? shown.filter((video) => !videoNamed(video.video_id)) : [];
   shown = [...library.videos, ...returning].filter(passesFilters).filter(matcher());
   shown.sort((a, b) => placeOf(a) - placeOf(b) || order(a, b) || byName(stemOf(a), stemOf(b)));
 
@@ -145,6 +145,6 @@ byId("remove-selected").addEventListener(
   "click",
   reporting(() => removeVideos(selection())),
 );
-grid.addEventListener("mouseleave", () => drawTiles({ holdsStill: isInUse() }));
-for (const change of ["library", "jobs"]) on(change, () => drawTiles({ holdsStill: isInUse() }));
+grid.addEventListener("mouseleave", () => drawTiles({ keepsOrder: isInUse() }));
+for (const change of ["library", "jobs"]) on(change, () => drawTiles({ keepsOrder: isInUse() }));
 for (const change of ["filters", "view", "removed"]) on(change, () => drawTiles());

@@ -5,7 +5,7 @@ import { element } from "../base/dom.js";
 import { announce } from "../base/events.js";
 import { baseName } from "../base/format.js";
 
-const COVER_AT = 0.25; // of the length: past titles and fades from black
+const COVER_AT = 0.25; // fraction of the video's length, chosen to be past titles and fades from black
 
 export const library = { database: null, max_upload_bytes: Infinity, videos: [] };
 let byVideoId = new Map();
@@ -36,7 +36,7 @@ export const byName = new Intl.Collator(undefined, { numeric: true, sensitivity:
 export const tagsOf = (videos) =>
   [...new Map(videos.flatMap((video) => video.tags).map((tag) => [tag.toLowerCase(), tag])).values()].sort(byName);
 
-/** `of` is for the browser's cache alone: an id outlives a replaced video, and a quick look's frames give way. */
+/** `of` only busts the browser's cache: an id can be reused, and a full ingest replaces a preview's frames. */
 export function frameUrl(videoId, timeS) {
   const { content_hash = "", stages = [] } = videoNamed(videoId) ?? {};
   return videoUrl(videoId, "frame", { of: `${content_hash.slice(0, 8)}.${stages.length}`, time_s: Math.floor(timeS) });

@@ -1,7 +1,7 @@
 // Past questions and answers, kept by this browser for each database. They go when a video that they cite does.
 
 import { on } from "../base/events.js";
-import { inBrowser } from "../base/kept.js";
+import { inBrowser } from "../base/storage.js";
 import { library, videoNamed } from "../library/videos.js";
 
 const TURNS_KEPT = 500; // browsers allow about 5 MB

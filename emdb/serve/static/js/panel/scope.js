@@ -2,7 +2,7 @@
 
 import { byId } from "../base/dom.js";
 import { on } from "../base/events.js";
-import { inTab } from "../base/kept.js";
+import { inTab } from "../base/storage.js";
 import { activeFilters } from "../library/filters.js";
 
 export class Scope {

@@ -2,7 +2,7 @@
 
 import { byId } from "../base/dom.js";
 import { announce, on } from "../base/events.js";
-import { inTab } from "../base/kept.js";
+import { inTab } from "../base/storage.js";
 import { library } from "../library/videos.js";
 
 const narrow = matchMedia("(width < 900px)");

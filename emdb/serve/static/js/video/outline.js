@@ -21,11 +21,11 @@ import { startJob } from "../library/editing.js";
 import { isActive, setFraction } from "../library/job-row.js";
 import { jobsOn, poll } from "../library/jobs.js";
 import { isSoundOnly } from "../library/videos.js";
-import { FollowingList } from "./following.js";
+import { SyncedList } from "./synced-list.js";
 
 const SHORT_SUMMARY_CHARS = 120;
 
-const following = new FollowingList(byId("outline-scroller"));
+const following = new SyncedList(byId("outline-scroller"));
 let video;
 let data;
 let jobStates;
@@ -53,7 +53,7 @@ export const showChapterAt = (timeS) => following.showTime(timeS);
 const timedLine = ({ start_s }, content) =>
   element("a", { href: momentHash(video.video_id, start_s) }, text("time", formatTime(start_s)), content);
 
-/** It stays above the chapters, which scroll, so it starts short. */
+/** The summary starts collapsed, since it stays fixed above the scrolling chapters. */
 function foldedSummary(summary) {
   if (summary.length <= SHORT_SUMMARY_CHARS) return text("", summary, "p");
   const words = text("gist", summary, "p");
@@ -78,7 +78,7 @@ function drawBuilders() {
 }
 
 function drawBuilder(node, kind, offer) {
-  const job = jobsOn(video).findLast((one) => one.kind === kind);
+  const job = jobsOn(video).findLast((candidate) => candidate.kind === kind);
   redraw(node, [video.video_id, offer, job?.job_id, job?.status, job?.stopped], () => {
     if (job && isActive(job)) {
       const doing = job.stopped ? "Stopping" : job.status === "queued" ? "Waiting its turn" : "Writing";

@@ -30,8 +30,8 @@ export class Player {
   #showStill = latestOnly(byId("still"));
   #video = null;
   #loading;
-  #held = { timeS: 0, playing: false }; // stands in for the element while that has nothing to play
-  #ticker; // runs while stored frames stand in
+  #held = { timeS: 0, playing: false }; // the playback state while <video> has no source
+  #ticker; // timer that advances the stored frames when there is no video to play
   #onChange;
 
   constructor(onChange) {
@@ -176,7 +176,7 @@ export class Player {
     }, STILLS_TICK_S * 1000);
   }
 
-  /** The stored frame lies behind the element, which is clear where it has no picture. */
+  /** The stored frame lies behind the element, which is transparent where it has no picture. */
   #present({ hasPicture, isLive }) {
     this.#element.hidden = !isLive;
     if (!hasPicture) this.#element.removeAttribute("poster");

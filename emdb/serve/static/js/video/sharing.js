@@ -1,4 +1,4 @@
-// Taking a moment away, as a link or as a file.
+// Sharing a moment, as a link or as a clip.
 
 import { send, videoUrl } from "../base/api.js";
 import { download } from "../base/download.js";

@@ -52,7 +52,7 @@ export class Timeline {
     const leaves = data.episodes.filter((episode) => !parents.has(episode.episode_id));
     const drawing = (...paths) =>
       svg("svg", { viewBox: `0 0 ${this.#durationS} 1`, preserveAspectRatio: "none" }, ...paths);
-    const chapter = (one) => element("div", { style: this.#over(one) }, text("", one.title));
+    const chapter = (span) => element("div", { style: this.#over(span) }, text("", span.title));
     const hasPicture = !isSoundOnly(video);
     const lanes = [
       data.chapters.length && ["Chapters", "chapters", data.chapters.map(chapter)],

@@ -6,13 +6,13 @@ import { download } from "../base/download.js";
 import { counted, folded, formatTime } from "../base/format.js";
 import { momentHash } from "../base/routes.js";
 import { nameOf } from "../library/videos.js";
-import { FollowingList } from "./following.js";
+import { SyncedList } from "./synced-list.js";
 
 const LINGER_S = 2; // a caption outlasts its line, to bridge the pause before the next
 
 const list = byId("speech-list");
 const finder = byId("find-speech");
-const following = new FollowingList(list);
+const following = new SyncedList(list);
 let video;
 let lines = [];
 let drawn;

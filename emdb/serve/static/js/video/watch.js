@@ -34,7 +34,7 @@ export const stopWatching = () => player.pause();
 export const playheadS = () => player.timeS;
 export const currentFrame = () => player.frame();
 
-/** A video that has only been tagged or read further plays on undisturbed. */
+/** Playback is not interrupted when the open video is only tagged or ingested further. */
 function open(wanted) {
   const before = video;
   video = wanted;

@@ -10,7 +10,7 @@ from tests.serve.page.steps import MARKUP, add_path
 SUBTITLES = "1\n00:00:01,000 --> 00:00:03,000\nthe kettle boils\n"
 
 
-def test_a_folder_shows_its_progress_and_then_what_became_of_each_file(db, page, tmp_path, held_ingest):
+def test_a_folder_shows_its_progress_and_then_what_became_of_each_file(db, page, tmp_path, paused_ingest):
     folder = tmp_path / "films"
     db.ingest(
         make_video(folder / name, [(colour, 2)]) for name, colour in [("m.mp4", "red"), ("z.mp4", "cyan")]
@@ -25,7 +25,7 @@ def test_a_folder_shows_its_progress_and_then_what_became_of_each_file(db, page,
     expect(page.locator(".job [role=status]")).to_have_text("1 of 5")
 
     page.locator(".tile", has_text="m.mp4").hover()
-    held_ingest.release.set()
+    paused_ingest.release.set()
     expect(page.locator(".job [role=status]")).to_have_text("5 files")
     expect(page.locator(".tile b")).to_have_text(["m.mp4", "z.mp4", "a.mp4"])
     page.get_by_text("Each file").click()
@@ -35,7 +35,7 @@ def test_a_folder_shows_its_progress_and_then_what_became_of_each_file(db, page,
     expect(page.locator(".job .notice.warning")).to_contain_text("forgotten, with its memories")
 
 
-def test_a_refusal_waits_for_whoever_comes_back(api, page, tmp_path):
+def test_a_failed_job_is_shown_when_the_page_is_next_opened(api, page, tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
     api.post("/ingest", json={"path": str(tmp_path / "notes.mp4")})
     page.goto("/")
@@ -48,13 +48,13 @@ def test_a_refusal_waits_for_whoever_comes_back(api, page, tmp_path):
     expect(page.locator("#add").get_by_role("alert")).to_contain_text("no file or folder")
 
 
-def test_an_ingest_is_stopped_and_its_video_resumed(db, page, video, held_ingest):
+def test_an_ingest_is_stopped_and_its_video_resumed(db, page, video, paused_ingest):
     page.goto("/")
     add_path(page, video)
-    held_ingest.reached.wait()
+    paused_ingest.reached.wait()
     page.get_by_role("button", name="Stop").click()
     expect(page.locator(".job")).to_contain_text("Stopping")
-    held_ingest.release.set()
+    paused_ingest.release.set()
     expect(page.locator(".job")).to_contain_text("Stopped")
     expect(page.locator(".tile")).to_contain_text("Partial")
     page.locator("#tiles").get_by_role("button", name="Resume").click()
@@ -87,7 +87,7 @@ def test_chosen_and_dropped_files_are_added_with_their_subtitles(db, page, video
     ]
 
 
-def test_leaving_during_an_upload_is_asked_about(page, video):
+def test_leaving_during_an_upload_asks_for_confirmation(page, video):
     page.route("**/api/ingest/*", lambda route: None)  # never answered
     page.goto("/")
     page.get_by_role("button", name="Add video").click()

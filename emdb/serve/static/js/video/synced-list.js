@@ -1,10 +1,10 @@
 // A list of timed lines that marks the one at the playhead, and keeps it in view.
 
-const HANDS_OFF_MS = 5000; // after the user scrolls
+const AUTOSCROLL_PAUSE_MS = 5000; // after the user scrolls
 const SEEK_S = 2; // a longer step is a seek, which the list follows at once
 const ROUNDING_S = 0.02; // a link gives its time in hundredths
 
-export class FollowingList {
+export class SyncedList {
   #scroller;
   #lines = []; // { start_s, node }, in time order
   #current;
@@ -31,12 +31,12 @@ export class FollowingList {
   showTime(timeS) {
     const isSeek = Math.abs(timeS - this.#timeS) > SEEK_S;
     this.#timeS = timeS;
-    const line = this.#lines.findLast((one) => one.start_s <= timeS + ROUNDING_S);
+    const line = this.#lines.findLast((candidate) => candidate.start_s <= timeS + ROUNDING_S);
     if (line === this.#current) return;
     if (this.#current) this.#current.node.ariaCurrent = null;
     this.#current = line;
     if (line) line.node.ariaCurrent = "true";
-    if (isSeek || performance.now() > this.#scrolledMs + HANDS_OFF_MS) this.#reveal();
+    if (isSeek || performance.now() > this.#scrolledMs + AUTOSCROLL_PAUSE_MS) this.#reveal();
   }
 
   #reveal() {

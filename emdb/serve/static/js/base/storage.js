@@ -1,6 +1,6 @@
-// What outlives a reload. A browser may refuse storage or run out of it, and the page then works without.
+// JSON in localStorage and sessionStorage. The page still works if storage is refused or full.
 
-function keeper(storage) {
+function jsonStorage(storage) {
   return {
     read(key, fallback) {
       try {
@@ -20,5 +20,5 @@ function keeper(storage) {
   };
 }
 
-export const inBrowser = keeper("localStorage");
-export const inTab = keeper("sessionStorage");
+export const inBrowser = jsonStorage("localStorage");
+export const inTab = jsonStorage("sessionStorage");

@@ -128,14 +128,14 @@ def test_times_are_read_as_people_type_them(page):
     assert dict(zip(typed, page.evaluate(script, list(typed)), strict=True)) == typed
 
 
-def test_evidence_comes_first_and_an_answer_streams_beside_a_search(ingested, page, held_answer):
+def test_evidence_comes_first_and_an_answer_streams_beside_a_search(ingested, page, paused_answer):
     page.goto("/#/video/colours")
     submit(page, "Ask", "What happens in the red scene?")
     expect(page.locator(".answer-text")).to_have_text("Well,")
     expect(page.locator(".candidates .card-link").first).to_contain_text("0:00")
     submit(page, "Search", "blue")
     expect(page.locator(".moment").first).to_contain_text("0:12")
-    held_answer.release.set()
+    paused_answer.release.set()
     page.get_by_role("tab", name="Ask").click()
     expect(page.locator(".turn")).to_contain_text("confident")
     expect(page.locator(".candidates")).to_have_count(0)
