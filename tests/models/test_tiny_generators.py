@@ -1,5 +1,7 @@
 """SmolVLM and Whisper with random weights, for a machine that cannot fetch the real ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -12,6 +14,7 @@ from emdb.models.language.conversation import NoToolsError
 from emdb.models.language.smolvlm import SmolVlm
 from emdb.models.roles import Transcript
 from emdb.models.runtime.usage import metered
+from emdb.models.speech.whisper_model import Decoding
 from tests.models.samples import picture, plain
 
 RED = picture(plain("red"))
@@ -26,7 +29,9 @@ def test_smolvlms_prompts_and_replies_in_one_batch_get_the_librarys_logits(load,
     pixels = torch.ones(1, 1, 3, *[library.config.vision_config.image_size] * 2)
     pixels[:, :, 1:] = -1
     for context, added, logits in zip(contexts, ([7, 9], [8, 7]), ours, strict=True):
-        ids = [library.config.image_token_id if isinstance(one, tuple) else one for one in context.tokens]
+        ids = [
+            library.config.image_token_id if isinstance(token, tuple) else token for token in context.tokens
+        ]
         with torch.inference_mode():
             expected = library(input_ids=torch.tensor([ids + added]), pixel_values=pixels).logits[0, -3:]
         assert torch.cosine_similarity(torch.from_numpy(logits), expected).min() > 0.995
@@ -59,8 +64,17 @@ def test_whisper_converts_from_a_folder_and_times_its_words_within_the_speech(lo
     whisper = load("transcriber", "whisper")
     sound = np.random.default_rng(0).normal(0, 0.05, (6 * SPEECH_RATE_HZ, 1)).astype(np.float32)
     assert list(whisper.transcribe([sound])) == [Transcript([])]
-    monkeypatch.setattr("emdb.config.speech.MIN_SPEECH_LOGPROB", -99.0)
+    decode = whisper._model.decode
+
+    def legible(*arguments):
+        """The network's own first timestamps. Its words are random, and may be dropped as a loop."""
+        return [
+            Decoding([replace(decoding.segments[0], text="Hello.")], 0.0, 0.0, False)
+            for decoding in decode(*arguments)
+        ]
+
+    monkeypatch.setattr(whisper._model, "decode", legible)
     monkeypatch.setattr(whisper._vad, "chances", lambda _: np.repeat(np.float32([0, 1, 0]), [30, 120, 38]))
     *_, transcript = whisper.transcribe([sound])
-    assert transcript.cues or transcript.lost
+    assert {cue.text for cue in transcript.cues} == {"Hello."} and not transcript.lost
     assert all(0.7 <= cue.start_s <= cue.end_s <= 5.1 for cue in transcript.cues)
