@@ -44,8 +44,8 @@ FRAME_PX = (640, 360)
 FRAMES_A_MEMORY = NARRATIVE_FRAMES[1]
 
 
-def chunk(count):
-    """Smooth, grainy frames that all differ, so that the gate spares the models nothing."""
+def synthetic_samples(count):
+    """Smooth, grainy frames that all differ, so that none is skipped as a repeat."""
     random = np.random.default_rng(0)
     frames = []
     for second in range(count):
@@ -55,7 +55,7 @@ def chunk(count):
     return list(gate(frames))
 
 
-def bare(owner, method, work):
+def record_calls(owner, method, work):
     """Record the calls that `work` makes to a model's method, and return a function that repeats them."""
     original, calls = getattr(owner, method), []
 
@@ -75,7 +75,7 @@ def bare(owner, method, work):
     return replay
 
 
-def staged(stage_class, samples, **roles):
+def stage_runner(stage_class, samples, **roles):
     def run():
         stage = stage_class(SimpleNamespace(name=str, **roles), None)
         for sample in samples:
@@ -91,8 +91,8 @@ def frames(folder, samples):
     def adapter():
         embedder.embed_images([sample.pixels for sample in samples])
 
-    stage = staged(FramesStage, samples, embedder=embedder)
-    return len(samples), bare(embedder._image_tower.model, "forward", adapter), adapter, stage
+    stage = stage_runner(FramesStage, samples, embedder=embedder)
+    return len(samples), record_calls(embedder._image_tower.model, "forward", adapter), adapter, stage
 
 
 def change(folder, samples):
@@ -103,25 +103,25 @@ def change(folder, samples):
         appearance.describe(images)
         flow.measure(list(pairwise(images)))
 
-    parts = [bare(model, "forward", adapter) for model in (appearance._network.model, flow._model)]
-    stage = staged(ChangeStage, samples, appearance=appearance, flow=flow)
+    parts = [record_calls(model, "forward", adapter) for model in (appearance._network.model, flow._model)]
+    stage = stage_runner(ChangeStage, samples, appearance=appearance, flow=flow)
     return len(samples), lambda: [part() for part in parts], adapter, stage
 
 
 def objects(name, samples):
     detector = backends.BUILDERS["detector"](name)
-    stage = staged(ObjectsStage, samples, detector=detector)
+    stage = stage_runner(ObjectsStage, samples, detector=detector)
     images = [samples[int(row["time_s"])].pixels for row in stage()]
 
     def adapter():
         detector.detect(images)
 
     model = detector._network.model if isinstance(detector, Detr) else detector._model
-    return len(images), bare(model, "forward", adapter), adapter, stage
+    return len(images), record_calls(model, "forward", adapter), adapter, stage
 
 
 def objects_grounding_dino(folder, samples):
-    # Random weights pass all 900 queries, where real ones pass a few.
+    # With random weights all 900 queries reach the threshold; with real ones only a few do.
     grounding.GROUNDING_MIN_SCORE = 1.1
     return objects(random_models.grounding_dino(folder, USUAL_LABELS), samples)
 
@@ -139,22 +139,22 @@ def narration(folder, samples):
     def adapter():
         narrator.generate(prompts, NARRATIVE_TOKENS)
 
-    return len(prompts), bare(narrator._model, "generate", adapter), adapter, adapter
+    return len(prompts), record_calls(narrator._model, "generate", adapter), adapter, adapter
 
 
 ROWS = {row.__name__: row for row in (frames, change, objects_grounding_dino, objects_detr, narration)}
 
 
-def median_seconds(works, repeats):
-    """The works take turns, so that a drift in the machine's speed falls on all alike."""
-    times_s = {work: [] for work in works}
+def median_seconds(workloads, repeats):
+    """The workloads alternate, so that a drift in the machine's speed affects all alike."""
+    times_s = {work: [] for work in workloads}
     for _ in range(1 + repeats):
         for work, own in times_s.items():
             started = time.perf_counter()
             work()
             torch.accelerator.synchronize()
             own.append(time.perf_counter() - started)
-    return [statistics.median(times_s[work][1:]) for work in works]  # the first run warms up
+    return [statistics.median(times_s[work][1:]) for work in workloads]  # the first run warms up
 
 
 def main():
@@ -172,11 +172,11 @@ def main():
     print(
         f"| row | bare, items/s | adapter | stage | stage, items/s | {TARGET_SHARE:.0%} met |\n{'|---' * 6}|"
     )
-    samples = chunk(options.frames)
+    samples = synthetic_samples(options.frames)
     for name in options.rows:
         with tempfile.TemporaryDirectory() as folder:
-            items, *works = ROWS[name](Path(folder), samples)
-            bare_s, adapter_s, stage_s = median_seconds(works, options.repeats)
+            items, *workloads = ROWS[name](Path(folder), samples)
+            bare_s, adapter_s, stage_s = median_seconds(workloads, options.repeats)
         met = "yes" if bare_s / stage_s >= TARGET_SHARE else "no"
         shares = f"{bare_s / adapter_s:.0%} | {bare_s / stage_s:.0%}"
         print(f"| {name} | {items / bare_s:.1f} | {shares} | {items / stage_s:.1f} | {met} |", flush=True)

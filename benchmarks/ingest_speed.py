@@ -38,7 +38,7 @@ print(json.dumps([db.search(query, k=1)[0].time_s for query in json.load(sys.std
 
 
 def top_1(code: str, index: Path, moments: list[dict], env: dict[str, str] | None = None) -> str:
-    """How many first results lie within the tolerance of a labelled span: of the visual, and of all."""
+    """How many first results lie within the tolerance of a labelled span: for visual queries, and for all."""
     if not moments:
         return "-"
     queries = json.dumps([moment["query"] for moment in moments])

@@ -36,7 +36,7 @@ SHOT_FRAMES = 8
 TOP = 10
 
 
-def derived(real, picks, run, random):
+def similar_vectors(real, picks, run, random):
     """Vectors near real[picks]. Each `run` of them moves the same way, keeping the real spread."""
     mean = real.mean(axis=0)
     centred, runs = real - mean, -(-len(picks) // run)
@@ -58,7 +58,7 @@ def synthetic_hour(frames, cues, real_hours, random):
             "time_s": edges_s[:-1],
             "end_s": edges_s[1:],
             "jpeg": [b""] * len(picks),
-            "vector": derived(frames, picks, SHOT_FRAMES, random),
+            "vector": similar_vectors(frames, picks, SHOT_FRAMES, random),
         }
     }
     for table, rows in cues.items():
@@ -69,7 +69,7 @@ def synthetic_hour(frames, cues, real_hours, random):
             "end_s": starts_s + 3,
             "text": rows["text"].take(picks),
             "origin": ["synthetic"] * len(picks),
-            "vector": derived(vectors_of(rows), picks, 1, random),
+            "vector": similar_vectors(vectors_of(rows), picks, 1, random),
         }
     return {
         table: pa.table({**columns, "chunk_s": np.zeros(len(columns["vector"]))})
@@ -108,8 +108,8 @@ def recalls(library, vectors):
     ]
 
 
-def remember(model, method):
-    """Make a model's method free the second time."""
+def memoize(model, method):
+    """Caches the results of a model's method."""
     work = getattr(model, method)
     once = cache(lambda texts: work(list(texts)))
     setattr(model, method, lambda texts: once(tuple(texts)))
@@ -125,8 +125,8 @@ def measure(source, folder, queries, hours):
     library, models = db._store, db._models
     real_frames, writing_s = timed(build, source, library, hours)
     _, indexing_s = timed(library.search.refresh_index)
-    remember(models.embedder, "embed_texts")
-    remember(models.text_embedder, "embed")
+    memoize(models.embedder, "embed_texts")
+    memoize(models.text_embedder, "embed")
     vectors = np.concatenate([models.embedder.embed_texts([query]) for query in queries])
     _, loading_s = timed(library.search.nearest_keyframes, vectors[0], TOP)
     for query in queries:

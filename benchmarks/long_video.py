@@ -55,8 +55,8 @@ def main() -> None:
     for loops in (1, args.loops):
         with tempfile.TemporaryDirectory() as folder:
             looped = Path(folder, "looped.mp4")
-            with ProcessPoolExecutor(1) as elsewhere:  # a child's peak memory starts from its parent's
-                elsewhere.submit(write_loops, args.video.absolute(), looped, loops).result()
+            with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
+                pool.submit(write_loops, args.video.absolute(), looped, loops).result()
             costs.append(cost := measure_ingest(Path(folder, "db"), looped, args.only))
         print(
             f"| {loops} | {cost.wall_s:.0f} | {cost.wall_s / costs[0].wall_s:.1f} "

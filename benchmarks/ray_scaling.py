@@ -32,7 +32,7 @@ def distinct_copies(video: Path, folder: Path, count: int) -> list[Path]:
 
 
 def speed(database: Path, videos: list[Path], stages: str, ray: str | None = None) -> tuple[float, float]:
-    """Seconds of video a second, and the hours of video."""
+    """Seconds of video ingested in a second, and the hours of video in all."""
     started_s = time.perf_counter()
     results = emdb.open(database, profile="cpu").ingest(videos, only=stages, ray=ray)
     wall_s = time.perf_counter() - started_s
@@ -80,15 +80,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         videos = distinct_copies(args.video, folder, max(args.copies, args.driver_copies))
-        one, two = (on_workers(n, folder / f"db-{n}", videos[: args.copies], args.only) for n in (1, 2))
+        one_worker, two_workers = (
+            on_workers(n, folder / f"db-{n}", videos[: args.copies], args.only) for n in (1, 2)
+        )
         driver, mb_an_hour = driver_alone(folder, videos[: args.driver_copies], args.only)
-    fed = driver / (two / 2)
-    print(f"one worker: {one:.1f} s of video a second")
-    print(f"two workers: {two:.1f} s of video a second ({two / one:.2f}x)")
+    fed = driver / (two_workers / 2)
+    print(f"one worker: {one_worker:.1f} s of video a second")
+    print(f"two workers: {two_workers:.1f} s of video a second ({two_workers / one_worker:.2f}x)")
     print(f"driver alone: {driver:.0f} s of video a second; {mb_an_hour:.0f} MB stored an hour")
     print(f"estimate: one driver feeds {fed:.0f} such workers")
     print(
-        f"estimate: {ARCHIVE_HOURS:,} hours take {ARCHIVE_HOURS / (two / 2):,.0f} core-hours, at least "
+        f"estimate: {ARCHIVE_HOURS:,} hours take {ARCHIVE_HOURS / (two_workers / 2):,.0f} core-hours, at least "
         f"{ARCHIVE_HOURS / driver:,.1f} hours on one driver, and {ARCHIVE_HOURS * mb_an_hour / 1000:,.0f} GB"
     )
 

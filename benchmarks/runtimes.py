@@ -24,16 +24,16 @@ from emdb.schemas.footage import Picture
 TEXTS = ["a man on a bicycle", "The forms are due in April.", "¿Cuándo empieza la reunión?", "a red kite"]
 
 
-def works(pictures):
+def workloads(pictures):
     images = [decode_jpeg(picture.jpeg) for picture in pictures]
     return {
-        "SigLIP2, a frame": (images, lambda models, one: models.embedder.embed_images([one])),
-        "SigLIP2, a query": (TEXTS, lambda models, one: models.embedder.embed_texts([one])),
-        "DINOv2, a frame": (images, lambda models, one: models.appearance.describe([one])),
-        "MiniLM, a line": (TEXTS, lambda models, one: models.text_embedder.embed([one])),
+        "SigLIP2, a frame": (images, lambda models, image: models.embedder.embed_images([image])),
+        "SigLIP2, a query": (TEXTS, lambda models, text: models.embedder.embed_texts([text])),
+        "DINOv2, a frame": (images, lambda models, image: models.appearance.describe([image])),
+        "MiniLM, a line": (TEXTS, lambda models, text: models.text_embedder.embed([text])),
         "SmolVLM2, a frame": (
             pictures,
-            lambda models, one: from_bfloat16(models.narrator._see(one)),
+            lambda models, picture: from_bfloat16(models.narrator._see(picture)),
         ),
     }
 
@@ -56,10 +56,10 @@ def main():
     parser.add_argument("video", type=Path)
     parser.add_argument("--frames", type=int, default=8)
     args = parser.parse_args()
-    pictures = [Picture("", *one) for one in closeups(args.video, range(10, 60 * args.frames, 60))]
+    pictures = [Picture("", *closeup) for closeup in closeups(args.video, range(10, 60 * args.frames, 60))]
     ours, exact = Models(Choices("cpu", device="cpu")), Models(Choices("cpu", device="cpu"))
     print("| | torch, CPU-ms | emdb | of torch | least cosine |\n|---|---|---|---|---|")
-    for name, (items, work) in works(pictures).items():
+    for name, (items, work) in workloads(pictures).items():
         rows = []
         for item in [items[0], *items]:  # the first loads the models
             (row, ours_s), (truth, exact_s) = timed(work, ours, item), timed(in_torch, work, exact, item)

@@ -100,6 +100,6 @@ def test_the_detector_has_no_weight_whose_products_would_be_subnormal():
 
     from emdb.models.vision.ocr_engine import _detector
 
-    sizes = np.abs(np.concatenate([to_array(one).ravel() for one in _detector().graph.initializer]))
+    sizes = np.abs(np.concatenate([to_array(tensor).ravel() for tensor in _detector().graph.initializer]))
     assert sizes[sizes > 0].min() ** 2 > np.finfo(np.float32).tiny
-    assert sizes[sizes > 0].min() < 1e-12  # and no more than those are gone
+    assert sizes[sizes > 0].min() < 1e-12  # small weights that matter are kept

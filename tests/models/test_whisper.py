@@ -24,7 +24,7 @@ def whisper():
 
 def heard(whisper, *tracks, language=None):
     *shares, transcript = whisper.transcribe(
-        [np.float32(each).reshape(len(each), -1) for each in tracks], language
+        [np.float32(track).reshape(len(track), -1) for track in tracks], language
     )
     assert shares == sorted(shares)
     return transcript

@@ -42,7 +42,7 @@ def read_arguments(given: object) -> dict[str, Any] | None:
     for _ in range(2):  # some models encode them twice
         given = _from_json(given) if isinstance(given, str) else given
     try:
-        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()  # they must bear being sent back
+        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()  # or they could not be sent back
     except (ValueError, RecursionError):
         return None
     return given if isinstance(given, dict) else None

@@ -86,7 +86,7 @@ def in_words(messages: Sequence[Message]) -> list[Message]:
 
 
 def _entries(system: str, messages: Sequence[Message]) -> list[Entry]:
-    """Each entry's content is a Prompt. Most servers refuse pictures from a tool, so a user shows them."""
+    """Each entry's content is a Prompt. A tool's pictures go in a user turn, as most servers require."""
     entries: list[Entry] = [{"role": "system", "content": [system]}] if system else []
     for _, run in groupby(messages, lambda message: isinstance(message, Turn)):
         from_user: list[str | Picture] = []

@@ -73,7 +73,7 @@ def size_tokens(messages: Messages) -> int:
 
 
 def thinned(messages: Messages, most_pictures: int) -> list[Message]:
-    """The newest round's pictures are kept first, evenly within a round. A label goes with its picture."""
+    """Keeps at most this many pictures, with their labels: newest round first, evenly spaced in a round."""
     rounds = [list(run) for _, run in groupby(messages, lambda message: isinstance(message, Turn))]
     kept: list[Message] = []
     for run in reversed(rounds):
@@ -81,34 +81,36 @@ def thinned(messages: Messages, most_pictures: int) -> list[Message]:
         count = min(total, most_pictures)
         most_pictures -= count
         places = {(2 * index + 1) * total // (2 * count) for index in range(count)}
-        verdicts = iter([place in places for place in range(total)])
-        kept[:0] = [_with_parts(message, _sifted(parts_of(message), verdicts)) for message in run]
+        keeps = iter([place in places for place in range(total)])
+        kept[:0] = [_with_parts(message, _filter_pictures(parts_of(message), keeps)) for message in run]
     return kept
 
 
 def shrunk(messages: Messages, limit_tokens: int) -> Messages:
     """As much as fits, or else the least that is worth sending: the question and one picture stay."""
 
-    def fullest(version: Callable[[int], Messages], sizes: range) -> Messages:
+    def largest_fitting(version: Callable[[int], Messages], sizes: range) -> Messages:
         fitting = bisect_right(sizes, limit_tokens, key=lambda size: size_tokens(version(size)))
         return version(sizes[max(fitting - 1, 0)])
 
     if size_tokens(messages) <= limit_tokens:
         return messages
     # With no picture at all, a narrator would make up what it saw.
-    fewer = list(fullest(lambda most: thinned(messages, most), range(1, len(pictures_in(messages)) + 2)))
+    fewer = list(
+        largest_fitting(lambda most: thinned(messages, most), range(1, len(pictures_in(messages)) + 2))
+    )
     last_turn = max((place for place, message in enumerate(fewer) if isinstance(message, Turn)), default=0)
     for place, message in enumerate(fewer[:last_turn]):
         if isinstance(message, Result) and size_tokens(fewer) > limit_tokens:
             fewer[place] = _abridged(message)
     lengths = range(config.FIT_LEAST_CHARS, config.FIT_LEAST_CHARS + len(text_in(fewer)) + 1)
-    return fullest(lambda most_chars: _capped(fewer, most_chars), lengths)
+    return largest_fitting(lambda most_chars: _capped(fewer, most_chars), lengths)
 
 
-def _sifted(parts: Prompt, verdicts: Iterator[bool]) -> Prompt:
+def _filter_pictures(parts: Prompt, keeps: Iterator[bool]) -> Prompt:
     kept: list[str | Picture] = []
     for place, part in enumerate(parts):
-        if isinstance(part, str) or next(verdicts):
+        if isinstance(part, str) or next(keeps):
             kept.append(part)
         elif place and isinstance(parts[place - 1], Label):
             kept.pop()
@@ -122,7 +124,7 @@ def _abridged(result: Result) -> Result:
 
 
 def _capped(messages: Messages, most_chars: int) -> Messages:
-    """Every text but the question cut to one length, so that the longest loses first."""
+    """Cuts every text but the question to `most_chars`, so that the longest lose most."""
     capped: list[Message] = []
     has_asked = False
     for message in messages:

@@ -15,7 +15,7 @@ from emdb.schemas.footage import Floats
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# How torch, its CUDA libraries and ONNX Runtime say it. Only the first has an error class of its own.
+# Matched in error messages, since the CUDA libraries and ONNX Runtime have no error class for it.
 _OUT_OF_MEMORY = ("out of memory", "_alloc_failed", "defaultcpuallocator", "failed to allocate", "bad_alloc")
 
 
@@ -24,7 +24,7 @@ def for_device(cpu_and_gpu: tuple[int, int]) -> int:
 
 
 def to_array(values: Any) -> Floats:
-    """Of an array, or of a tensor on any device."""
+    """Converts a tensor on any device. An array is returned as it is."""
     if isinstance(values, np.ndarray):
         return values
     with hardware.exclusive():
@@ -40,7 +40,7 @@ def unit(rows: Floats) -> Floats:
 
 
 class Batcher:
-    """Halves the batch for good when memory runs out."""
+    """Halves the batch size permanently when memory runs out."""
 
     def __init__(self, size: int) -> None:
         self.size = size

@@ -62,6 +62,6 @@ def _fill(folder: Path, convert: Callable[[Path], object]) -> None:
 
 
 def _flush(file: Path) -> None:
-    """Or a power cut could leave a folder that looks whole and is not."""
+    """Without this, a power cut could leave a finished folder whose files are incomplete."""
     with file.open("r+b") as content:
         os.fsync(content.fileno())

@@ -59,23 +59,23 @@ class _Rewriter:
     def linear(self, source: str, weights: np.ndarray, output: str) -> None:
         block = math.gcd(len(weights), _BLOCK)
         rotation = (hadamard(block) / math.sqrt(block)).astype(np.float32)
-        turned = (rotation @ weights.reshape(-1, block, weights.shape[1])).reshape(weights.shape)
-        scales = np.maximum(np.abs(turned).max(axis=0), 1e-12) / np.float32(_WEIGHT_STEPS)
+        rotated = (rotation @ weights.reshape(-1, block, weights.shape[1])).reshape(weights.shape)
+        scales = np.maximum(np.abs(rotated).max(axis=0), 1e-12) / np.float32(_WEIGHT_STEPS)
         if source not in self._quantised:
             self._quantised[source] = self._tokens(source, rotation)
         tokens, largest = self._quantised[source]
-        constants = (np.rint(turned / scales).astype(np.int8), np.float32(1 / 127), scales, np.uint8(128))
+        constants = (np.rint(rotated / scales).astype(np.int8), np.float32(1 / 127), scales, np.uint8(128))
         product = self.add(
             "MatMulIntegerToFloat", tokens, *map(self.constant, constants), domain="com.microsoft"
         )
         self.add("Mul", product, largest, output=output)
 
     def _tokens(self, source: str, rotation: np.ndarray) -> tuple[str, str]:
-        """Each token rotated and in bytes, and the value that its largest byte stands for."""
+        """Adds nodes that rotate and quantise each token. Returns the names of its bytes and its scale."""
         add, constant = self.add, self.constant
         blocks = add("Reshape", source, constant(np.array([-1, len(rotation)], np.int64)))
-        turned = add("Reshape", add("MatMul", blocks, constant(rotation)), add("Shape", source))
-        largest = add("ReduceMax", add("Abs", turned), constant(np.array([-1], np.int64)))
+        rotated = add("Reshape", add("MatMul", blocks, constant(rotation)), add("Shape", source))
+        largest = add("ReduceMax", add("Abs", rotated), constant(np.array([-1], np.int64)))
         largest = add("Max", largest, constant(np.float32(1e-12)))
-        scaled = add("Mul", turned, add("Reciprocal", largest))
+        scaled = add("Mul", rotated, add("Reciprocal", largest))
         return add("QuantizeLinear", scaled, constant(np.float32(1 / 127)), constant(np.uint8(128))), largest

@@ -31,13 +31,13 @@ class _Traced(torch.nn.Module):
 
 def export(name: str, part: Part, file: Path) -> None:
     model = load_part(name, part, dtype=torch.float32, device_map="cpu", attn_implementation="eager")
-    traced, bare = _Traced(model, part).eval(), io.BytesIO()
-    inputs = {f"input_{place}": one for place, one in enumerate(part.inputs(model.config))}
+    traced, graph_bytes = _Traced(model, part).eval(), io.BytesIO()
+    inputs = {f"input_{place}": example for place, example in enumerate(part.inputs(model.config))}
     # The weights join the graph afterwards: the exporter would hold several copies of them.
     torch.onnx.export(
         traced,
         tuple(torch.from_numpy(example) for example, _ in inputs.values()),
-        bare,
+        graph_bytes,
         input_names=list(inputs),
         dynamic_axes={key: {axis: f"{key}_{axis}" for axis in axes} for key, (_, axes) in inputs.items()},
         opset_version=_OPSET,
@@ -45,20 +45,20 @@ def export(name: str, part: Part, file: Path) -> None:
         do_constant_folding=False,
         dynamo=False,
     )
-    graph = onnx.load_from_string(bare.getvalue())
+    graph = onnx.load_from_string(graph_bytes.getvalue())
     weights = {key: tensor.numpy() for key, tensor in traced.state_dict().items()}
-    for node in [one for one in graph.graph.node if one.output[0] in weights]:
-        graph.graph.node.remove(node)  # the exporter defines a weight as another that has the same values
+    for node in [node for node in graph.graph.node if node.output[0] in weights]:
+        graph.graph.node.remove(node)  # the exporter aliases weights that have equal values
     if part.eight_bits:
         quantise(graph, weights)
-    _attach(graph.graph, weights, file.with_name("weights"))
+    _attach_weights(graph.graph, weights, file.with_name("weights"))
     onnx.save(graph, file)
 
 
-def _attach(graph: onnx.GraphProto, weights: Mapping[str, np.ndarray], file: Path) -> None:
-    """Weights in a file of their own are mapped, so of a table of words only the rows in use are read."""
-    for given in [one for one in graph.input if one.name in weights]:
-        graph.input.remove(given)
+def _attach_weights(graph: onnx.GraphProto, weights: Mapping[str, np.ndarray], file: Path) -> None:
+    """Stores the weights in a separate file. It is memory-mapped, so unused embedding rows are never read."""
+    for value in [value for value in graph.input if value.name in weights]:
+        graph.input.remove(value)
     with file.open("wb") as stored:
         for key in dict.fromkeys(key for node in graph.node for key in node.input if key in weights):
             tensor = onnx.numpy_helper.from_array(weights[key], key)

@@ -59,7 +59,7 @@ def exclusive() -> AbstractContextManager[object]:
 
 
 def release_gpu_cache() -> None:
-    """torch keeps the memory of its largest batch, which another library on the card cannot then have."""
+    """Frees the GPU memory that torch has cached, so that another library can use it."""
     if torch := sys.modules.get("torch"):
         torch.cuda.empty_cache()
 

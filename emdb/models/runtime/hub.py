@@ -94,7 +94,7 @@ def quieten_transformers() -> None:
 
 
 def identity(name: str) -> str:
-    """A hub name as it is; for a folder, a digest that follows its contents and not its place."""
+    """A hub name as it is; for a folder, a digest of its contents."""
     folder = Path(name)
     if not folder.is_absolute():
         return name

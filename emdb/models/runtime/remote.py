@@ -1,4 +1,4 @@
-"""Shares the batches of the models that build memories among Ray actors, which only compute."""
+"""Splits the batches of the memory-building models among Ray actors."""
 
 from __future__ import annotations
 
@@ -25,27 +25,27 @@ else:
 @contextmanager
 def models_on_ray(address: str, models: Models) -> Iterator[RayModels]:
     with connected(address) as ray:
-        crew = _Crew(ray, models)
+        pool = _WorkerPool(ray, models)
         try:
-            yield RayModels(models, crew)
+            yield RayModels(models, pool)
         finally:
-            crew.dismiss()
+            pool.shut_down()
 
 
 class RayModels(_LikeModels):
-    """The driver's Models, but for the calls that the workers share."""
+    """Forwards to the driver's Models, except for the batch calls, which go to the workers."""
 
-    def __init__(self, models: Models, crew: _Crew) -> None:
+    def __init__(self, models: Models, pool: _WorkerPool) -> None:
         self._driver_models = models
-        self._crew = crew
-        self.workers = crew.size
+        self._pool = pool
+        self.workers = pool.size
 
     def __getattr__(self, name: str) -> Any:
         shared = _SHARED_ROLES.get(name)
         # A server is the bottleneck whoever calls it, and its key and its cap on requests are the driver's.
         if shared is None or isinstance(self._driver_models.chosen(name), Server):
             return getattr(self._driver_models, name)
-        return shared(name, self._driver_models, self._crew)
+        return shared(name, self._driver_models, self._pool)
 
 
 class Worker:
@@ -61,16 +61,14 @@ class Worker:
             return getattr(getattr(self._models, role), method)(items, *arguments, **options), used
 
 
-class _Crew:
+class _WorkerPool:
     def __init__(self, ray: Any, models: Models) -> None:
         self._ray = ray
         self._models = models
         self._actor, self.size = worker_class(ray, Worker)
         self._workers: list[Any] = []
 
-    def share(
-        self, role: str, method: str, items: Sequence[Any], *arguments: Any, **options: Any
-    ) -> list[Any]:
+    def map(self, role: str, method: str, items: Sequence[Any], *arguments: Any, **options: Any) -> list[Any]:
         """A result an item, in order. Neighbours stay together, since their prompts often start alike."""
         if not len(items):
             return []
@@ -83,16 +81,16 @@ class _Crew:
             for worker, (start, end) in zip(self._workers, bounds, strict=False)
         ]
         results = []
-        for outcome, used in self._gathered(role, shares):
+        for outcome, used in self._gather(role, shares):
             results += outcome
             usage.record(requests=used.requests, tokens=used.tokens)
         return results
 
-    def dismiss(self) -> None:
+    def shut_down(self) -> None:
         for worker in self._workers:
             self._ray.kill(worker)
 
-    def _gathered(self, role: str, shares: list[Any]) -> list[Any]:
+    def _gather(self, role: str, shares: list[Any]) -> list[Any]:
         try:
             return self._ray.get(shares)
         except self._ray.exceptions.RayError as error:
@@ -107,10 +105,10 @@ class _Crew:
 class _SharedRole:
     """The driver builds its own model only when asked for something that is not shared."""
 
-    def __init__(self, role: str, models: Models, crew: _Crew) -> None:
+    def __init__(self, role: str, models: Models, pool: _WorkerPool) -> None:
         self._role = role
         self._driver_models = models
-        self._crew = crew
+        self._pool = pool
 
     def __getattr__(self, name: str) -> Any:
         return getattr(getattr(self._driver_models, self._role), name)
@@ -124,7 +122,7 @@ class _SharedWriter(_SharedRole):
         on_text: Callable[[str], None] | None = None,
         **options: Any,
     ) -> list[str]:
-        replies = self._crew.share(self._role, "generate", prompts, max_tokens, **options)
+        replies = self._pool.map(self._role, "generate", prompts, max_tokens, **options)
         if on_text and len(replies) == 1:
             on_text(replies[0])
         return replies
@@ -132,7 +130,7 @@ class _SharedWriter(_SharedRole):
 
 class _SharedDetector(_SharedRole):
     def detect(self, images: Sequence[Pixels], labels: Sequence[str] = ()) -> list[list[Detection]]:
-        return self._crew.share(self._role, "detect", images, labels)
+        return self._pool.map(self._role, "detect", images, labels)
 
 
 _SHARED_ROLES: dict[str, type[_SharedRole]] = {

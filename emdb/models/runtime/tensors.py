@@ -60,7 +60,8 @@ class TorchNetwork:
             self.model.to(memory_format=torch.channels_last)
 
     def __call__(self, *inputs: Any) -> Sequence[torch.Tensor]:
-        given = (torch.as_tensor(one, device=self.model.device) for one in inputs)
+        tensors = (torch.as_tensor(value, device=self.model.device) for value in inputs)
         return self._part.forward(
-            self.model, *(one.to(self.model.dtype) if one.is_floating_point() else one for one in given)
+            self.model,
+            *(value.to(self.model.dtype) if value.is_floating_point() else value for value in tensors),
         )

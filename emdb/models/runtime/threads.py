@@ -1,4 +1,4 @@
-"""Shares short jobs that release the GIL among the cores, so that a GPU does not wait on one."""
+"""Spreads short jobs that release the GIL over the cores, so that a GPU is not kept waiting."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _POOL = ThreadPoolExecutor(_WORKERS, "emdb-pictures")
 
 
 def share_out(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Starts at once, with one task a thread, since handing out a task takes the GIL."""
+    """A parallel `map` that starts at once. Each thread gets one slice, since dispatching takes the GIL."""
     step = -(-len(items) // _WORKERS) or 1
 
     def run(start: int) -> list[Result]:

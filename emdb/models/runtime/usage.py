@@ -1,4 +1,4 @@
-"""Counts what the language models do for one piece of work, whoever else shares them."""
+"""Counts one caller's language-model requests and tokens, even while other threads use the same models."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ _LIBRARIES = (
 
 
 def load_cublas() -> bool:
-    """From its Python package, which is on no search path, or else from the system."""
+    """Loads it from its Python package, which the linker does not search, or else from the system."""
     packaged = {}
     with suppress(PackageNotFoundError):
         packaged = {file.name: str(file.locate()) for file in distribution("nvidia-cublas-cu12").files or ()}

@@ -19,7 +19,7 @@ _NOISE = re.compile(r"(you|[aou]+h*|h*m+)\W*", re.IGNORECASE)  # what Whisper ma
 
 
 def sentence_cues(segments: Sequence[Cue], voiced: Sequence[Span]) -> list[Cue]:
-    """A cue a sentence. Words count only where `voiced` says that someone speaks."""
+    """One cue for each sentence. Text outside the `voiced` spans is dropped."""
     pieces = [piece for segment in segments for piece in _split(segment, voiced)]
     cues: list[Cue] = []
     for _, repeats in groupby(pieces, lambda piece: piece.text):
@@ -45,7 +45,7 @@ def _split(segment: Cue, voiced: Sequence[Span]) -> Iterator[Cue]:
     """Share the segment's voiced time among its sentences by their length."""
     clipped = [(max(start, segment.start_s), min(end, segment.end_s)) for start, end in voiced]
     spans = [(start, end) for start, end in clipped if end > start]
-    # Segments abut, so one often takes in the last breath of the speech before it or the first of the next.
+    # Segments abut, so one often overlaps a sliver of the speech before or after it.
     spans = [(start, end) for start, end in spans if end - start > config.MIN_VOICED_S] or spans
     text = _LOOP.sub(r"\1", " ".join(segment.text.split()) + " ").strip()
     if not spans or not any(map(str.isalnum, text)):
@@ -56,7 +56,7 @@ def _split(segment: Cue, voiced: Sequence[Span]) -> Iterator[Cue]:
     pauses_s = spoken_s[np.abs(cuts_s[:, None] - spoken_s).argmin(axis=1)]
     near = (np.abs(cuts_s - pauses_s) < config.SNAP_TO_PAUSE_S) & (pauses_s > 0) & (pauses_s < spoken_s[-1])
     cuts_s = np.where(near, pauses_s, cuts_s)
-    clock = np.repeat(spoken_s, 2)[1:-1], np.ravel(spans)  # from voiced time to the sound's
+    clock = np.repeat(spoken_s, 2)[1:-1], np.ravel(spans)  # maps voiced seconds to real ones
     for (first, from_s), (stop, to_s) in pairwise(zip(cuts, cuts_s, strict=True)):
         start_s, end_s = np.interp([from_s + 1e-6, max(to_s - 1e-6, from_s + 1e-6)], *clock)
         yield Cue(round(float(start_s), 2), round(float(end_s), 2), text[first:stop].strip())

@@ -43,7 +43,7 @@ class Vad:
 
 
 def voiced_spans(chances: Floats) -> list[Span]:
-    """Stretches of speech, a phrase or so each. Those cut from unbroken speech abut."""
+    """Spans of speech, about a phrase each. Long unbroken speech is cut into adjacent spans."""
     edges = np.flatnonzero(np.diff(chances >= config.VAD_END_THRESHOLD, prepend=False, append=False))
     runs: list[list[int]] = []
     for first, stop in edges.reshape(-1, 2).tolist():

@@ -1,4 +1,4 @@
-"""Finds the speech in sound of any tracks and channels, as one channel for each track that adds some."""
+"""Finds the speech in multi-track, multi-channel sound, as one mono signal for each track with speech."""
 
 from __future__ import annotations
 
@@ -19,17 +19,19 @@ class Voice:
 
 
 def find_voices(tracks: Sequence[Floats], chances_of: Callable[[Floats], Floats]) -> list[Voice]:
-    """Each track is samples x channels. What an earlier track holds too is left to that one."""
+    """Each track is samples x channels. Speech that an earlier track also has is left out."""
     voices: list[Voice] = []
     for track in tracks:
         if voice := _clearest(_mixes(track), chances_of):
-            own = [span for span in voice.spans if not any(_echoes(voice, other, span) for other in voices)]
+            own = [
+                span for span in voice.spans if not any(_duplicates(voice, other, span) for other in voices)
+            ]
             voices += [Voice(voice.samples, own)] if own else []
     return voices
 
 
 def _mixes(track: Floats) -> list[Floats]:
-    """The ways to listen to a track, the plain mix first. Channels that are alike count as one."""
+    """Candidate mono mixes, the sum of all channels first. Correlated channels are merged."""
     products = (track.T @ track).astype(np.float64)
     levels = np.sqrt(np.diag(products))
     groups: dict[int, Floats] = {}  # by its first channel
@@ -47,7 +49,7 @@ def _mixes(track: Floats) -> list[Floats]:
 
 
 def _clearest(mixes: list[Floats], chances_of: Callable[[Floats], Floats]) -> Voice | None:
-    """Each phrase from the mix in which it is plainest."""
+    """Takes each phrase from the mix in which speech is likeliest."""
     if not mixes:
         return None
     chances = np.stack([chances_of(mix) for mix in mixes])
@@ -63,8 +65,8 @@ def _clearest(mixes: list[Floats], chances_of: Callable[[Floats], Floats]) -> Vo
     return Voice(samples, spans)
 
 
-def _echoes(voice: Voice, other: Voice, span: Span) -> bool:
-    """Whether the other speaks then too, growing louder and softer in step."""
+def _duplicates(voice: Voice, other: Voice, span: Span) -> bool:
+    """Whether the other track has speech in this span too, with correlated loudness."""
     shared_s = sum(max(0.0, min(span[1], end_s) - max(span[0], start_s)) for start_s, end_s in other.spans)
     if shared_s < (span[1] - span[0]) / 2:
         return False
@@ -72,9 +74,12 @@ def _echoes(voice: Voice, other: Voice, span: Span) -> bool:
     stop = min(stop, len(voice.samples) // STEP_SAMPLES, len(other.samples) // STEP_SAMPLES)
     if stop - first < 2:
         return True
-    mine, theirs = (
-        each.samples[first * STEP_SAMPLES : stop * STEP_SAMPLES].reshape(-1, STEP_SAMPLES).std(axis=1)
-        for each in (voice, other)
+    loudness, other_loudness = (
+        source.samples[first * STEP_SAMPLES : stop * STEP_SAMPLES].reshape(-1, STEP_SAMPLES).std(axis=1)
+        for source in (voice, other)
     )
-    mine, theirs = mine - mine.mean(), theirs - theirs.mean()
-    return bool(mine @ theirs >= config.SAME_VOICE * np.linalg.norm(mine) * np.linalg.norm(theirs))
+    loudness, other_loudness = loudness - loudness.mean(), other_loudness - other_loudness.mean()
+    return bool(
+        loudness @ other_loudness
+        >= config.SAME_VOICE * np.linalg.norm(loudness) * np.linalg.norm(other_loudness)
+    )

@@ -1,4 +1,4 @@
-"""Whisper, shown only the sound in which Silero VAD hears speech, and believed only where it copes."""
+"""Runs Whisper on the speech that Silero VAD finds, and drops output that is unlikely or that loops."""
 
 from __future__ import annotations
 
@@ -22,18 +22,18 @@ _OWN_CODES = {"jv": "jw", "fil": "tl", "nb": "no"}  # where Whisper departs from
 
 
 @dataclass(frozen=True)
-class _Encoded:
+class _EncodedWindow:
     window: Window
     states: Floats
     chances: Chances
 
 
 @dataclass
-class _Tally:
-    """What came of the speech in one language."""
+class _LanguageResult:
+    """What was transcribed, skipped and lost of the speech in one language."""
 
     spoken_s: float = 0.0
-    is_sure: bool = False  # of the language, in some window; music and grunts sound like none
+    is_sure: bool = False  # some window was clearly in this language, which music and grunts never are
     segments: list[Cue] = field(default_factory=list)
     skipped: list[Span] = field(default_factory=list)  # the model stopped before these
     failed: list[Span] = field(default_factory=list)  # it looped or guessed in these
@@ -43,7 +43,7 @@ class Whisper:
     def __init__(self, name: str) -> None:
         self._model = WhisperModel(name)
         self._vad = Vad()
-        self._beyond = config.LANGUAGES_BEYOND.get(name, ())
+        self._unsupported = config.LANGUAGES_BEYOND.get(name, ())
 
     def knows(self, language: str) -> bool:
         return _OWN_CODES.get(language, language) in self._model.languages
@@ -59,114 +59,130 @@ class Whisper:
         cues: list[Cue] = []
         lost: list[str] = []
         for place, voice in enumerate(voices):
-            tallies: dict[str, _Tally] = defaultdict(_Tally)
-            for share in self._hear(voice, language and _OWN_CODES.get(language, language), terms, tallies):
+            results: dict[str, _LanguageResult] = defaultdict(_LanguageResult)
+            for share in self._transcribe_voice(
+                voice, language and _OWN_CODES.get(language, language), terms, results
+            ):
                 yield (place + share) / len(voices)
             segments = []
-            for spoken, tally in tallies.items():
-                failed_s = length_s(tally.failed)
-                if failed_s < config.HOPELESS_SHARE * tally.spoken_s:
-                    segments += tally.segments
-                least_s = config.MIN_LOST_S if tally.is_sure else config.MIN_DOUBTFUL_LOST_S
-                if failed_s >= max(least_s, config.MIN_LOST_SHARE * tally.spoken_s):
+            for spoken, result in results.items():
+                failed_s = length_s(result.failed)
+                if failed_s < config.HOPELESS_SHARE * result.spoken_s:
+                    segments += result.segments
+                least_s = config.MIN_LOST_S if result.is_sure else config.MIN_DOUBTFUL_LOST_S
+                if failed_s >= max(least_s, config.MIN_LOST_SHARE * result.spoken_s):
                     lost.append(spoken)
             heard = sentence_cues(sorted(segments, key=lambda cue: cue.start_s), voice.spans)
             cues += [cue for cue in heard if not any(_repeats(cue, other) for other in cues)]
         yield Transcript(sorted(cues, key=lambda cue: cue.start_s), tuple(dict.fromkeys(lost)))
 
-    def _hear(
-        self, voice: Voice, language: str | None, terms: Sequence[str], tallies: dict[str, _Tally]
+    def _transcribe_voice(
+        self, voice: Voice, language: str | None, terms: Sequence[str], results: dict[str, _LanguageResult]
     ) -> Iterator[float]:
-        """Fills in `tallies`, and yields the share of the work that is done."""
-        if language in self._beyond:
-            tallies[language] = _Tally(length_s(voice.spans), is_sure=True, failed=voice.spans)
+        """Fills in `results`, and yields the share of the work that is done."""
+        if language in self._unsupported:
+            results[language] = _LanguageResult(length_s(voice.spans), is_sure=True, failed=voice.spans)
             return
         windows = pack(voice.spans)
-        encoded: list[_Encoded] = []
+        encoded: list[_EncodedWindow] = []
         for place, window in enumerate(windows, 1):
             encoded += self._encode_by_language(voice, window, language)
             yield config.ENCODING_SHARE * place / len(windows)
-        work: dict[str, list[_Encoded]] = defaultdict(list)
-        for each, spoken in zip(encoded, self._languages(encoded), strict=True):
-            tallies[spoken].spoken_s += length_s(each.window.spans)
-            tallies[spoken].is_sure |= chance_of(spoken, each.chances, self._beyond) >= config.SURE_LANGUAGE
-            if spoken in self._beyond:
-                tallies[spoken].failed += each.window.spans
+        work: dict[str, list[_EncodedWindow]] = defaultdict(list)
+        for item, spoken in zip(encoded, self._languages(encoded), strict=True):
+            results[spoken].spoken_s += length_s(item.window.spans)
+            results[spoken].is_sure |= (
+                chance_of(spoken, item.chances, self._unsupported) >= config.SURE_LANGUAGE
+            )
+            if spoken in self._unsupported:
+                results[spoken].failed += item.window.spans
             else:
-                work[spoken].append(each)
+                work[spoken].append(item)
         for place, (spoken, batch) in enumerate(work.items()):
             hints = terms if spoken == "en" else ()  # they would draw another language towards English
-            for share in self._decode_twice(voice, batch, spoken, hints, tallies[spoken]):
+            for share in self._decode_with_retry(voice, batch, spoken, hints, results[spoken]):
                 yield config.ENCODING_SHARE + (1 - config.ENCODING_SHARE) * (place + share) / len(work)
 
-    def _encode_by_language(self, voice: Voice, window: Window, language: str | None) -> list[_Encoded]:
+    def _encode_by_language(self, voice: Voice, window: Window, language: str | None) -> list[_EncodedWindow]:
         """Whisper writes a window in one language, so one in which the language changes is split."""
         states = self._model.encode(window.sound(voice.samples))
         if language:
-            return [_Encoded(window, states, {language: 1.0})]
+            return [_EncodedWindow(window, states, {language: 1.0})]
         chances = [self._model.language_chances(states, span) for span in window.packed]
-        runs = runs_of_one_language(window.spans, chances, self._beyond)
+        runs = runs_of_one_language(window.spans, chances, self._unsupported)
         if len(runs) > 1:
             parts = [(part, self._model.encode(part.sound(voice.samples))) for part in map(Window, runs)]
-            return [_Encoded(part, own, self._model.language_chances(own)) for part, own in parts]
+            return [_EncodedWindow(part, own, self._model.language_chances(own)) for part, own in parts]
         mean = averaged(chances, [end_s - start_s for start_s, end_s in window.spans])
-        is_plain = len(chances) > 1 and likeliest(mean, self._beyond)[1] >= config.PLAIN_LANGUAGE
-        return [_Encoded(window, states, mean if is_plain else self._model.language_chances(states))]
+        is_plain = len(chances) > 1 and likeliest(mean, self._unsupported)[1] >= config.PLAIN_LANGUAGE
+        return [_EncodedWindow(window, states, mean if is_plain else self._model.language_chances(states))]
 
-    def _languages(self, encoded: list[_Encoded]) -> Iterator[str]:
+    def _languages(self, encoded: list[_EncodedWindow]) -> Iterator[str]:
         """A window that is short or unclear is taken to be in the language of those around it."""
-        lengths_s = [length_s(each.window.spans) for each in encoded]
-        usual, _ = likeliest(averaged([each.chances for each in encoded], lengths_s), self._beyond)
-        for each, spoken_s in zip(encoded, lengths_s, strict=True):
-            own, chance = likeliest(each.chances, self._beyond)
-            odds = chance / (chance_of(usual, each.chances, self._beyond) or 1e-9)
+        lengths_s = [length_s(item.window.spans) for item in encoded]
+        usual, _ = likeliest(averaged([item.chances for item in encoded], lengths_s), self._unsupported)
+        for item, spoken_s in zip(encoded, lengths_s, strict=True):
+            own, chance = likeliest(item.chances, self._unsupported)
+            odds = chance / (chance_of(usual, item.chances, self._unsupported) or 1e-9)
             is_clear = chance >= config.OTHER_LANGUAGE and odds >= config.LIKELIER_BY
             yield own if is_clear and spoken_s >= config.MIN_LANGUAGE_S else usual
 
-    def _decode_twice(
-        self, voice: Voice, encoded: list[_Encoded], language: str, terms: Sequence[str], tally: _Tally
+    def _decode_with_retry(
+        self,
+        voice: Voice,
+        encoded: list[_EncodedWindow],
+        language: str,
+        terms: Sequence[str],
+        result: _LanguageResult,
     ) -> Iterator[float]:
-        """What the model skips or loops in, it seldom does again when that comes in a new window."""
-        self._decode(encoded, language, tally, 1.0, terms)
-        windows = pack(sorted(tally.skipped + tally.failed))
-        tally.skipped, tally.failed = [], []
+        """Retries skipped and looping spans in new windows, where the model seldom fails the same way."""
+        self._decode(encoded, language, result, 1.0, terms)
+        windows = pack(sorted(result.skipped + result.failed))
+        result.skipped, result.failed = [], []
         for place, window in enumerate(windows, 1):
             yield place / (len(windows) + 1)
-            again = _Encoded(window, self._model.encode(window.sound(voice.samples)), {})
-            self._decode([again], language, tally, config.RETRY_REPETITION_PENALTY)
+            again = _EncodedWindow(window, self._model.encode(window.sound(voice.samples)), {})
+            self._decode([again], language, result, config.RETRY_REPETITION_PENALTY)
         yield 1.0
 
     def _decode(
-        self, encoded: list[_Encoded], language: str, tally: _Tally, penalty: float, terms: Sequence[str] = ()
+        self,
+        encoded: list[_EncodedWindow],
+        language: str,
+        result: _LanguageResult,
+        penalty: float,
+        terms: Sequence[str] = (),
     ) -> None:
-        longest_s = max(each.window.length_s for each in encoded)
-        states = [each.states for each in encoded]
+        longest_s = max(item.window.length_s for item in encoded)
+        states = [item.states for item in encoded]
         decodings = self._model.decode(states, language, longest_s, penalty, terms)
-        for each, decoding in zip(encoded, decodings, strict=True):
-            kept = _believed(decoding, terms)
-            if kept and len(each.window.stretches) > 1:  # a second off here could be a minute off
-                sentences = self._model.align(each.states, kept, language, each.window.length_s)
-                cues = [each.window.unpacked(*sentence) for sentence in sentences]
+        for item, decoding in zip(encoded, decodings, strict=True):
+            kept = _reliable_segments(decoding, terms)
+            if kept and len(item.window.stretches) > 1:  # an error of a second could cross a long pause
+                sentences = self._model.align(item.states, kept, language, item.window.length_s)
+                cues = [item.window.unpacked(*sentence) for sentence in sentences]
             else:
-                cues = [each.window.unpacked(segment) for segment in kept]
-            _count(each.window, decoding, cues, len(kept) < len(decoding.segments), tally)
+                cues = [item.window.unpacked(segment) for segment in kept]
+            _record(item.window, decoding, cues, len(kept) < len(decoding.segments), result)
 
 
-def _believed(decoding: Decoding, terms: Sequence[str]) -> list[Cue]:
-    if decoding.logprob < config.MIN_SPEECH_LOGPROB or _recites(decoding, terms):
+def _reliable_segments(decoding: Decoding, terms: Sequence[str]) -> list[Cue]:
+    if decoding.logprob < config.MIN_SPEECH_LOGPROB or _repeats_terms(decoding, terms):
         return []
     return before_loop(decoding.segments)[: len(decoding.segments) - decoding.cut_short]
 
 
-def _recites(decoding: Decoding, terms: Sequence[str]) -> bool:
+def _repeats_terms(decoding: Decoding, terms: Sequence[str]) -> bool:
     text, most = "".join(segment.text for segment in decoding.segments), config.MAX_TERMS_IN_A_ROW
     return any(", ".join(terms[first : first + most + 1]) in text for first in range(len(terms) - most))
 
 
-def _count(window: Window, decoding: Decoding, cues: list[Cue], has_failed: bool, tally: _Tally) -> None:
+def _record(
+    window: Window, decoding: Decoding, cues: list[Cue], has_failed: bool, result: _LanguageResult
+) -> None:
     if not cues and decoding.no_speech > config.MAX_NO_SPEECH:
         return
-    tally.segments += cues
+    result.segments += cues
     reached_s = cues[-1].end_s if cues else 0.0
     rest = [
         (max(start_s, reached_s), end_s)
@@ -174,13 +190,13 @@ def _count(window: Window, decoding: Decoding, cues: list[Cue], has_failed: bool
         if end_s - reached_s > config.MIN_VOICED_S
     ]
     if has_failed:
-        tally.failed += rest
+        result.failed += rest
     elif cues and length_s(rest) >= config.MIN_SKIPPED_S:
-        tally.skipped += rest
+        result.skipped += rest
 
 
 def _repeats(cue: Cue, other: Cue) -> bool:
-    """The same words on two tracks, one of which has music over them."""
+    """Whether two tracks gave the same words at the same time, as when one adds music."""
     overlaps = cue.start_s < other.end_s and other.start_s < cue.end_s
     if not overlaps:
         return False

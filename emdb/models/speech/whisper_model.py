@@ -67,7 +67,7 @@ class WhisperModel:
         return np.array(states.to(ctranslate2.DataType.float32))[0]
 
     def language_chances(self, states: Floats, span: Span | None = None) -> dict[str, float]:
-        """Shown only a span's states, the decoder tells the language of that span."""
+        """The probability of each language, in the whole window or in a span of it."""
         if not self.multilingual:
             return {"en": 1.0}
         if span:
@@ -85,7 +85,7 @@ class WhisperModel:
         penalty: float = 1.0,
         terms: Sequence[str] = (),
     ) -> list[Decoding]:
-        """Nothing is sampled, since a resumed run must hear the same words."""
+        """Nothing is sampled, since a resumed run must give the same words."""
         most_tokens = min(_MAX_TOKENS, int(config.MAX_TOKENS_PER_S * (longest_s + 1)))
         prompt = self._prompt(language)
         if terms:  # given as what was said just before
@@ -95,7 +95,7 @@ class WhisperModel:
             ctranslate2.StorageView.from_array(np.stack(states)),
             [prompt] * len(states),
             beam_size=config.BEAMS[self._device == "cuda"],
-            max_length=most_tokens + max(most_tokens, len(prompt)),  # it writes at most half of this
+            max_length=most_tokens + max(most_tokens, len(prompt)),  # CTranslate2 generates up to half
             repetition_penalty=penalty,
             return_scores=True,
             return_no_speech_prob=True,
@@ -113,7 +113,7 @@ class WhisperModel:
     def align(
         self, states: Floats, segments: Sequence[Cue], language: str, length_s: float
     ) -> list[tuple[Cue, float]]:
-        """Each sentence, timed by where the decoder attends for its words, and the middle of those."""
+        """Each sentence, timed by the decoder's cross-attention, with the median time of its tokens."""
         texts = [text for segment in segments for text in _SENTENCE_END.split(segment.text) if text]
         tokens = [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
         [result] = self._model.align(

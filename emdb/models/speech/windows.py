@@ -1,4 +1,4 @@
-"""Packs speech into the half minutes that Whisper takes, with long pauses shortened."""
+"""Packs speech into the 30-second windows that Whisper takes, with long pauses shortened."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from emdb.schemas.footage import Cue, Floats
 
 @dataclass(frozen=True)
 class Window:
-    spans: list[Span]  # on the sound's clock
+    spans: list[Span]  # in seconds of the original sound
 
     @cached_property
     def packed(self) -> list[Span]:
-        """The same spans on the window's clock."""
+        """The same spans in seconds of the window, where pauses are shorter."""
         packed, now_s, last_s = [], 0.0, self.spans[0][0]
         for start_s, end_s in self.spans:
             pause_s = start_s - last_s
@@ -47,7 +47,7 @@ class Window:
 
     @cached_property
     def stretches(self) -> list[Span]:
-        """On the window's clock, the parts between long pauses."""
+        """The parts between long pauses, in seconds of the window."""
         stretches = [self.packed[0]]
         for (last, span), (start_s, end_s) in zip(pairwise(self.spans), self.packed[1:], strict=True):
             is_apart = span[0] - last[1] > config.LONG_PAUSE_S
@@ -55,8 +55,8 @@ class Window:
         return stretches
 
     def unpacked(self, cue: Cue, middle_s: float = 0.0) -> Cue:
-        """The cue on the sound's clock, kept within the stretch that is nearest `middle_s`."""
-        stretch = min(self.stretches, key=lambda each: max(each[0] - middle_s, middle_s - each[1]))
+        """The cue in seconds of the original sound, kept within the stretch that is nearest `middle_s`."""
+        stretch = min(self.stretches, key=lambda part: max(part[0] - middle_s, middle_s - part[1]))
         start_s = min(max(cue.start_s, stretch[0]), stretch[1] - config.VAD_MIN_SPEECH_S)
         end_s = min(max(cue.end_s, start_s + config.VAD_MIN_SPEECH_S), stretch[1])
         times_s = np.interp([start_s, end_s], np.ravel(self.packed), np.ravel(self.spans))

@@ -1,7 +1,7 @@
 """Turns text into model input.
 
-A large vocabulary loads ten times as fast from SentencePiece's file as from JSON, where the three of a
-search would take half its time. So that file is used for the two families whose framing is known.
+A large vocabulary loads ten times as fast from SentencePiece's file as from JSON, and a search loads three.
+That file does not say where special tokens go, so it is used only for XLM-RoBERTa and SigLIP2.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ Texts = Sequence[str] | Sequence[tuple[str, str]]
 
 
 class Encoded(NamedTuple):
-    """Each is text x token."""
+    """Each array has a row for each text and a column for each token."""
 
     ids: np.ndarray
     attention_mask: np.ndarray
@@ -72,7 +72,7 @@ def _xlm_row(pieces: SentencePieceProcessor, texts: Sequence[str], max_tokens: i
 
 
 def padded_ids(name: str, length: int) -> Callable[[Sequence[str]], np.ndarray]:
-    """What turns texts into rows of exactly `length` ids."""
+    """A function that turns texts into rows of exactly `length` ids."""
     file = hub.fetch(name) / "tokenizer.model"
     if (
         hub.settings(name, "tokenizer_config.json").get("tokenizer_class") != "GemmaTokenizer"

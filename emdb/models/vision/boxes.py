@@ -19,7 +19,7 @@ def detector_size(image: Pixels) -> Size:
     """The detectors' own rule, 800 px by at most 1333, scaled to the device."""
     longest_px = for_device(DETECT_SIDE_PX)
     by_shortest_px = round(longest_px * 800 / 1333 * max(image.shape[:2]) / min(image.shape[:2]))
-    # A thin strip is stretched: it would hold fewer places than the detector has queries.
+    # A thin strip is stretched: it would have fewer feature positions than the detector has queries.
     return fit(image, min(longest_px, by_shortest_px), least_px=longest_px // 4)
 
 

@@ -28,7 +28,7 @@ _PART = Part(
     "AutoModelForObjectDetection",
     _candidates,
     lambda _: [(example_pixels((64, 96)), (0, 2, 3))],
-    eight_bits=False,  # its time goes on convolutions
+    eight_bits=False,  # most of its time is in convolutions, which are not rewritten
 )
 
 

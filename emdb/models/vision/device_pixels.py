@@ -1,4 +1,4 @@
-"""Resizes and normalises frames on an NVIDIA GPU, so that it does not wait for the CPU to."""
+"""Resizes and normalises frames on an NVIDIA GPU, so that it does not wait for the CPU."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from emdb.schemas.footage import Floats, Pixels
 
 class DisFlow:
     def measure(self, pairs: Sequence[tuple[Pixels, Pixels]]) -> Floats:
-        search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)  # holds state, so one a call
+        search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)  # stateful, so not shared
         height, width = DIS_SIZE_PX
         motions = np.empty(len(pairs), np.float32)
         for index, (before, after) in enumerate(pairs):

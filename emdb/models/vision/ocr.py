@@ -11,10 +11,10 @@ import numpy as np
 
 from emdb.config import text as config
 from emdb.models.roles import Writing
-from emdb.models.vision import text_places as places
+from emdb.models.vision import text_regions
 from emdb.models.vision.ocr_engine import load_engine
 from emdb.models.vision.other_scripts import GREEK, Tesseract, is_print, share_read
-from emdb.models.vision.text_places import Grid, Tiles, Watch
+from emdb.models.vision.text_regions import ChangeTracker, Grid, Tiles
 from emdb.schemas.footage import Box, Greys, Pixels
 
 _DETECTOR_STEP_PX = 32  # its input's sides are multiples of this
@@ -32,7 +32,7 @@ class _Line:
 
     @property
     def text(self) -> str:
-        """Empty for junk, which is not read twice either."""
+        """Empty for an illegible line, which is remembered so that it is not read again."""
         return self.reading if _is_legible(self.reading, self.score) else ""
 
     @property
@@ -41,16 +41,16 @@ class _Line:
 
     @property
     def is_settled(self) -> bool:
-        """A closer look would add nothing."""
+        """Whether reading it at full size would add nothing."""
         return self.is_doubtful or self.is_unread or (bool(self.text) and self.score >= config.SURE_SCORE)
 
-    def still_shows(self, grey: Greys) -> bool:
+    def is_unchanged(self, grey: Greys) -> bool:
         limit = np.clip(int(np.ptp(self.greys)) // 2, config.CHANGE_LEVELS, config.MOVED_LEVELS)
         return bool(cv2.absdiff(self.box.crop(grey), self.greys).max() <= limit)
 
 
 @dataclass(frozen=True)
-class _Page:
+class _Frame:
     """One frame, as it is being read."""
 
     bgr: Pixels
@@ -69,101 +69,103 @@ class RapidOcr:
         self, image: Pixels, seen: list[Any] | None = None, motions: Sequence[Greys] = ()
     ) -> list[Writing]:
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
-        watch, known = seen if seen and seen[0].grid.frame[:1:-1] == grey.shape else (Watch(grey), [])
-        grid = watch.grid
+        tracker, known = (
+            seen if seen and seen[0].grid.frame[:1:-1] == grey.shape else (ChangeTracker(grey), [])
+        )
+        grid = tracker.grid
         still = [~grid.any(motion > config.MOVED_LEVELS) for motion in motions]
         steady = np.any(still, axis=0) if still else np.ones(grid.shape, bool)
-        page = _Page(image[..., ::-1], grey, grid, steady, known)
-        lines = self._with_other_scripts(self._update(page, watch, known))
+        frame = _Frame(image[..., ::-1], grey, grid, steady, known)
+        lines = self._with_other_scripts(self._update(frame, tracker, known))
         if seen is not None:
-            seen[:] = watch, lines
+            seen[:] = tracker, lines
         found = [(line.text, line.box) for line in lines if line.text]
         found += [("", line.box) for line in lines if line.is_unread]
-        return [Writing(text, box, _holds_still(box, grid, motions)) for text, box in found]
+        return [Writing(text, box, _is_static(box, grid, motions)) for text, box in found]
 
-    def _update(self, page: _Page, watch: Watch, known: list[_Line]) -> list[_Line]:
-        grid, grey = page.grid, page.grey
-        changed = watch.changed(grey)
-        lines = [line for line in known if line.still_shows(grey)]
+    def _update(self, frame: _Frame, tracker: ChangeTracker, known: list[_Line]) -> list[_Line]:
+        grid, grey = frame.grid, frame.grey
+        changed = tracker.changed(grey)
+        lines = [line for line in known if line.is_unchanged(grey)]
         altered = [line.box for line in known if line.is_writing and line not in lines]
-        watch.unsearched |= grid.under(altered)
-        settled = watch.unsearched & page.steady
-        wanted = (settled & places.lettering(grey, grid)) | grid.under(altered)
-        unglanced = (changed | settled) & places.edges(grey, grid) & ~wanted
-        glimpsed = [
+        tracker.unsearched |= grid.under(altered)
+        settled = tracker.unsearched & frame.steady
+        wanted = (settled & text_regions.lettering(grey, grid)) | grid.under(altered)
+        for_coarse_pass = (changed | settled) & text_regions.edges(grey, grid) & ~wanted
+        coarse_boxes = [
             box
-            for region in grid.regions(unglanced, reach=2)
-            for box, _ in self._detect(page, region, config.GLANCE_SIDE_PX / max(grey.shape))
+            for region in grid.regions(for_coarse_pass, reach=2)
+            for box, _ in self._detect(frame, region, config.GLANCE_SIDE_PX / max(grey.shape))
         ]
-        # Shown too little around large letters, the detector finds parts of them.
-        glimpsed = [grid.within(box.grown(box.height, box.height // 2)) for box in glimpsed]
-        wanted |= grid.under(glimpsed) & (changed | settled)
-        whole = [*altered, *glimpsed, *(line.box for line in lines if line.is_writing)]
+        # Without a margin around large letters, the detector finds only parts of them.
+        coarse_boxes = [grid.within(box.grown(box.height, box.height // 2)) for box in coarse_boxes]
+        wanted |= grid.under(coarse_boxes) & (changed | settled)
+        whole = [*altered, *coarse_boxes, *(line.box for line in lines if line.is_writing)]
         for region in grid.regions(wanted, whole):
-            lines = self._search(page, region, grid.scale, lines, is_closer=False)
-        if grid.scale < 1 and (anew := settled | grid.under(altered)).any():
+            lines = self._search(frame, region, grid.scale, lines, is_full_size=False)
+        if grid.scale < 1 and (fresh := settled | grid.under(altered)).any():
             sure = [line.box for line in lines if line.is_settled or _is_large(line.box, grid)]
             rows = [
                 row
-                for row in places.small_print(grey, grid)
-                if anew[grid.under([row])].any() and not any(row.overlap(box) for box in sure)
+                for row in text_regions.small_print(grey, grid)
+                if fresh[grid.under([row])].any() and not any(row.overlap(box) for box in sure)
             ]
-            for region in places.merged(
+            for region in text_regions.merged(
                 grid.within(row.grown(4 * row.height, 2 * row.height)) for row in rows
             ):
-                lines = self._search(page, region, 1.0, lines, is_closer=True)
-        watch.unsearched &= ~settled
+                lines = self._search(frame, region, 1.0, lines, is_full_size=True)
+        tracker.unsearched &= ~settled
         return lines
 
     def _search(
-        self, page: _Page, region: Box, scale: float, lines: list[_Line], is_closer: bool
+        self, frame: _Frame, region: Box, scale: float, lines: list[_Line], is_full_size: bool
     ) -> list[_Line]:
-        """`lines` with what the region holds. A line that is as it was is not read again."""
-        found = self._detect(page, region, scale)
-        if cut := [box for box, _ in found if _is_cut(box, region, page.grid.frame)]:
+        """Adds the lines in a region to `lines`. One that has not changed is not read again."""
+        found = self._detect(frame, region, scale)
+        if cut := [box for box, _ in found if _is_cut(box, region, frame.grid.frame)]:
             for box in cut:
-                region = region.joined(page.grid.within(box.grown(box.width + 8 * box.height, box.height)))
-            found = self._detect(page, region, scale)
+                region = region.joined(frame.grid.within(box.grown(box.width + 8 * box.height, box.height)))
+            found = self._detect(frame, region, scale)
             found = [
                 (box, quad)
                 for box, quad in found
-                if not _is_cut(box, region, page.grid.frame) or any(map(box.overlap, cut))
+                if not _is_cut(box, region, frame.grid.frame) or any(map(box.overlap, cut))
             ]
         for box, corners in found:
-            rivals = [line for line in lines if box.shares_a_place(line.box)]
-            if any(_accounts_for(line, box, is_closer) for line in rivals):
+            overlapping = [line for line in lines if box.shares_a_place(line.box)]
+            if any(_covers(line, box, is_full_size) for line in overlapping):
                 continue
-            line = self._line(page, box, corners)
-            if line.text or not any(rival.text for rival in rivals):
-                lines = [*(each for each in lines if each not in rivals), line]
+            line = self._line(frame, box, corners)
+            if line.text or not any(other.text for other in overlapping):
+                lines = [*(other for other in lines if other not in overlapping), line]
         return lines
 
-    def _detect(self, page: _Page, region: Box, scale: float) -> list[tuple[Box, np.ndarray]]:
-        shown = places.scaled(region.crop(page.bgr), scale, _DETECTOR_STEP_PX)
+    def _detect(self, frame: _Frame, region: Box, scale: float) -> list[tuple[Box, np.ndarray]]:
+        shown = text_regions.scaled(region.crop(frame.bgr), scale, _DETECTOR_STEP_PX)
         found = self._engine.text_det(shown).boxes
         if found is None:
             return []
         stretch = np.array([region.width, region.height]) / shown.shape[1::-1]
         quads = (found * stretch + region[:2]).round().astype(np.float32)
         boxes = [
-            page.grid.within(Box(*map(int, quad.min(axis=0)), *map(int, quad.max(axis=0)))) for quad in quads
+            frame.grid.within(Box(*map(int, quad.min(axis=0)), *map(int, quad.max(axis=0)))) for quad in quads
         ]
         return [(box, quad) for box, quad in zip(boxes, quads, strict=True) if min(box.width, box.height) > 2]
 
-    def _line(self, page: _Page, box: Box, corners: np.ndarray) -> _Line:
-        around = page.grid.within(box.grown(2, 2))
+    def _line(self, frame: _Frame, box: Box, corners: np.ndarray) -> _Line:
+        around = frame.grid.within(box.grown(2, 2))
         shifted = (corners - around[:2]).astype(np.float32)
-        crop = self._engine.crop_text_regions(np.ascontiguousarray(around.crop(page.bgr)), shifted[None])[0]
+        crop = self._engine.crop_text_regions(np.ascontiguousarray(around.crop(frame.bgr)), shifted[None])[0]
         score, text = self._recognise(crop)
-        misses = max((line.misses for line in page.earlier if box.shares_a_place(line.box)), default=0)
+        misses = max((line.misses for line in frame.earlier if box.shares_a_place(line.box)), default=0)
         if config.HOPELESS_SCORE <= score < config.SURE_SCORE and misses < config.MAX_MISSES:
-            score, text = max([(score, text), *self._second_looks(crop, text)])
+            score, text = max([(score, text), *self._retry_readings(crop, text)])
         misses = misses + 1 if config.HOPELESS_SCORE <= score < config.SURE_SCORE else 0
         legible = _is_legible(text, score)
-        greys = box.crop(page.grey).copy()
+        greys = box.crop(frame.grey).copy()
         share, is_greek = share_read(text, greys), bool(GREEK.search(text))
         is_doubtful = (not legible or share < config.DOUBTFUL_SHARE or is_greek) and is_print(greys)
-        # Handwriting fails too, but by less.
+        # Handwriting also scores low, but not as low as an unknown script.
         is_foreign = score < config.FOREIGN_SCORE or share < config.UNREAD_SHARE or is_greek
         return _Line(box, greys, text, score, is_doubtful, is_doubtful and is_foreign, misses)
 
@@ -181,7 +183,7 @@ class RapidOcr:
             for line in lines
         ]
 
-    def _second_looks(self, crop: Pixels, first: str) -> Iterator[tuple[float, str]]:
+    def _retry_readings(self, crop: Pixels, first: str) -> Iterator[tuple[float, str]]:
         """Titles defeat the recogniser in two ways: narrow letters, and two lines that share a box."""
         height, width = crop.shape[:2]
         is_short = width < config.TWO_LINES_ASPECT * height
@@ -214,16 +216,16 @@ def _is_cut(box: Box, region: Box, frame: Box) -> bool:
     )
 
 
-def _accounts_for(line: _Line, box: Box, is_closer: bool) -> bool:
-    """Whether a line that was read already covers what was found. A closer search replaces doubtful ones."""
+def _covers(line: _Line, box: Box, is_full_size: bool) -> bool:
+    """Whether a known line covers the box. A search at full size replaces lines that are unsure."""
     slack = line.box.height // 3
     covers = line.box.grown(slack, slack).joined(box) == line.box.grown(slack, slack)
-    if is_closer:
+    if is_full_size:
         return covers and line.is_settled
     return covers and (bool(line.text) or 2 * box.area > line.box.area)
 
 
-def _holds_still(box: Box, grid: Grid, motions: Sequence[Greys]) -> bool:
+def _is_static(box: Box, grid: Grid, motions: Sequence[Greys]) -> bool:
     def most(motion: Greys) -> int:
         scale = motion.shape[1] / grid.frame.right
         return int(Box(*(round(edge * scale) for edge in box)).crop(motion).max(initial=0))

@@ -59,11 +59,11 @@ def other_letters(text: str) -> int:
 class Tesseract:
     @cached_property
     def languages(self) -> list[str]:
-        """Those installed for other scripts. Each costs time, so of many, a script's first serves."""
+        """The installed languages of other scripts. Each costs time, so if there are many, one a script."""
         if not shutil.which("tesseract"):
             return []
         installed = _run(["--list-langs"]).split()
-        scripts = [[each for each in script if each in installed] for script in config.TESSERACT_LANGUAGES]
+        scripts = [[code for code in script if code in installed] for script in config.TESSERACT_LANGUAGES]
         is_many = sum(map(len, scripts)) > config.MAX_TESSERACT_LANGUAGES
         chosen = [language for script in scripts for language in script[: 1 if is_many else None]]
         return [*chosen, "eng"] if chosen and "eng" in installed else chosen
@@ -72,8 +72,8 @@ class Tesseract:
         """Each line comes with RapidOCR's reading. Its text is empty unless surely in another script."""
         if not lines or not self.languages:
             return [""] * len(lines)
-        cover, *rest = (_page(greys) for greys, _ in lines)
-        cover.save(pages := io.BytesIO(), "TIFF", save_all=True, append_images=rest)
+        first_page, *rest = (_page(greys) for greys, _ in lines)
+        first_page.save(pages := io.BytesIO(), "TIFF", save_all=True, append_images=rest)
         options = ["-l", "+".join(self.languages), "--psm", "7", "-c", "tessedit_create_tsv=1"]
         words = defaultdict(list)
         for row in _run(["stdin", "stdout", *options], pages.getvalue()).split("\n"):
@@ -92,7 +92,7 @@ def _if_sure(words: list[tuple[str, float]], first_reading: str) -> str:
 
 
 def _share_greek(text: str, other: str) -> bool:
-    """Two recognisers that find the same Greek letters in a row are right, however unsure."""
+    """Whether both recognisers read the same three Greek letters, which outweighs a low score."""
     return any(text[place : place + 3] in other for place in range(len(text) - 2) if GREEK.match(text, place))
 
 

@@ -30,7 +30,7 @@ class RaftFlow:
         self._model = model.to(tensors.device()).eval().requires_grad_(False)
         self._preprocess = Preprocessor(mean=[0.5] * 3, std=[0.5] * 3)
         self._batches = Batcher(for_device(FLOW_BATCH))
-        self._lock = threading.Lock()  # the model keeps a pair's correlations in itself
+        self._lock = threading.Lock()  # the model holds state during a call
 
     @classmethod
     def pretrained(cls, name: str) -> RaftFlow:

@@ -21,7 +21,7 @@ _VERDICT = re.compile(
     r"|I (?:pick|choose))\W*(?:option\W*)?\Z",
     re.I,
 )
-_CAMERA_WEARER = re.compile(r"C (?:(?:is|was) [a-z]+ing|(?!is\b)[a-z]+(?:s|ed))\b")  # EgoSchema's "C"
+_CAMERA_WEARER = re.compile(r"C (?:(?:is|was) [a-z]+ing|(?!is\b)[a-z]+(?:s|ed))\b")  # "C" in EgoSchema's text
 
 
 def label_weights(reply: Reply, labels: Sequence[str]) -> list[float] | None:
@@ -43,7 +43,7 @@ def label_weights(reply: Reply, labels: Sequence[str]) -> list[float] | None:
 
 
 def _named(text: str, labels: Sequence[str]) -> tuple[str | None, int]:
-    """The label that the text gives as its answer, else its first, and where; with none, its first word."""
+    """The label that the text calls its answer, else its first label, and the offset to score at."""
     start = len(text) - len(text.lstrip(_DECORATION))
     verdicts, mentions = [], []
     for word in _WORD.finditer(text):

@@ -53,7 +53,7 @@ class ServedModel:
     ) -> list[str]:
         """The API has no common switch for `think`: the server decides, and any thought is given room."""
         stream = visible_pieces(on_text) if on_text and len(prompts) == 1 else None
-        return self._each(
+        return self._map(
             lambda prompt: _text(self._ask_for_text(Request([prompt], max_tokens), stream)), prompts
         )
 
@@ -65,7 +65,7 @@ class ServedModel:
             self._warn_once("named no option in a reply; all count as equal")
             return [1.0] * len(labels)
 
-        weights = np.array(self._each(weigh, prompts), np.float64).reshape(-1, len(labels))
+        weights = np.array(self._map(weigh, prompts), np.float64).reshape(-1, len(labels))
         return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
     def converse(
@@ -90,10 +90,10 @@ class ServedModel:
                 return turn
         return replace(take_turn(()), calls=())  # Ollama ignores tool_choice, so the tools are taken away
 
-    def _each(self, run: Callable[[Prompt], Outcome], prompts: Sequence[Prompt]) -> list[Outcome]:
+    def _map(self, run: Callable[[Prompt], Outcome], prompts: Sequence[Prompt]) -> list[Outcome]:
         if len(prompts) == 1:
             return [run(prompts[0])]
-        caller = copy_context()  # which holds its meters
+        caller = copy_context()  # so that the pool's requests count in the caller's usage
         with ThreadPoolExecutor(self._server.concurrency) as pool:
             # The first failure cancels those not yet sent.
             return list(pool.map(lambda prompt: caller.copy().run(run, prompt), prompts))

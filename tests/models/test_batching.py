@@ -1,4 +1,4 @@
-"""How the picture stages keep a fast model fed."""
+"""The picture stages batch their frames to suit the model."""
 
 from types import SimpleNamespace
 

@@ -25,7 +25,7 @@ class Grid:
         self.shape = -(-height // self.tile_px), -(-width // self.tile_px)
 
     def any(self, mask: NDArray[np.bool_]) -> Tiles:
-        """Of a mask of the whole frame, at any size."""
+        """The tiles in which any pixel of the mask is set. It covers the frame, at any resolution."""
         for axis, length in enumerate((self.frame.bottom, self.frame.right)):
             starts = np.arange(self.shape[axis]) * self.tile_px * mask.shape[axis] // length
             mask = np.logical_or.reduceat(mask, starts, axis)
@@ -47,7 +47,7 @@ class Grid:
         return Box(max(box.left, 0), max(box.top, 0), *map(min, box[2:], self.frame[2:]))
 
 
-class Watch:
+class ChangeTracker:
     """Remembers which tiles have changed since they were last searched."""
 
     def __init__(self, grey: Greys) -> None:
@@ -72,13 +72,13 @@ def merged(boxes: Iterable[Box], lines: Sequence[Box] = ()) -> list[Box]:
     done: list[Box] = []
     for box in boxes:
         while touched := [
-            each
-            for each in (*done, *lines)
-            if box.overlap(each) and (each in done or box.joined(each) != box)
+            other
+            for other in (*done, *lines)
+            if box.overlap(other) and (other in done or box.joined(other) != box)
         ]:
-            done = [each for each in done if each not in touched]
-            for each in touched:
-                box = box.joined(each)
+            done = [other for other in done if other not in touched]
+            for other in touched:
+                box = box.joined(other)
         done.append(box)
     return done
 
@@ -89,12 +89,12 @@ def edges(grey: Greys, grid: Grid) -> Tiles:
 
 
 def lettering(grey: Greys, grid: Grid) -> Tiles:
-    return grid.any(_rows_of_stems(scaled(grey, grid.scale), config.STROKE_LEVELS) > 0)
+    return grid.any(_stroke_rows(scaled(grey, grid.scale), config.STROKE_LEVELS) > 0)
 
 
 def small_print(grey: Greys, grid: Grid) -> list[Box]:
-    """Rows of letters, perhaps, that are too low to be found at the search size."""
-    rows = _blobs(_rows_of_stems(grey, config.SMALL_PRINT_LEVELS))
+    """Likely rows of text that are too small for the detector at its usual scale."""
+    rows = _blobs(_stroke_rows(grey, config.SMALL_PRINT_LEVELS))
     return [
         row
         for row in rows
@@ -109,8 +109,8 @@ def scaled(image: Greys, scale: float, multiple_px: int = 1) -> Greys:
     return np.asarray(cv2.resize(image, (width, height), interpolation=method), np.uint8)
 
 
-def _rows_of_stems(grey: Greys, levels: int) -> Greys:
-    """Letters are thin upright strokes, light or dark, side by side."""
+def _stroke_rows(grey: Greys, levels: int) -> Greys:
+    """A mask of what looks like text: thin vertical strokes, light or dark, side by side."""
     stem = _block(1, config.STROKE_PX)
     light, dark = (cv2.morphologyEx(grey, hat, stem) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
     stems = (np.maximum(light, dark) >= levels).astype(np.uint8)
