@@ -59,8 +59,10 @@ def report(name, before, now):
 def ingest(args, scratch):
     for video in args.videos:
         before, now = (
-            measure(_COMMAND, "--db", scratch / f"{video.name}{place}", "ingest", video, env=environment(one))
-            for place, one in enumerate((args.release, HERE))
+            measure(
+                _COMMAND, "--db", scratch / f"{video.name}{place}", "ingest", video, env=environment(root)
+            )
+            for place, root in enumerate((args.release, HERE))
         )
         report(f"ingest {video.name}, CPU-seconds", before.cpu_s, now.cpu_s)
         report("its peak memory, MB", before.peak_mb, now.peak_mb)
@@ -69,7 +71,7 @@ def ingest(args, scratch):
 def search(args, scratch):
     sides = ((args.release, args.release_db), (HERE, args.db))
     times_s = [
-        [measure(_COMMAND, "--db", db, "search", query, env=environment(one)).cpu_s for one, db in sides]
+        [measure(_COMMAND, "--db", db, "search", query, env=environment(root)).cpu_s for root, db in sides]
         for query in QUERIES
     ]
     report(
@@ -91,13 +93,15 @@ def ask(args, scratch):
     ]
     rows = [[] for _ in askers]
     for line in args.questions.read_text(encoding="utf-8").splitlines():
-        for asker, own in zip(askers, rows, strict=True):
+        for asker, timings in zip(askers, rows, strict=True):
             print(line, file=asker.stdin, flush=True)
-            own.append(json.loads(asker.stdout.readline()))
-        print(json.loads(line)["question"], *(own[-1] for own in rows), file=sys.stderr)
+            timings.append(json.loads(asker.stdout.readline()))
+        print(json.loads(line)["question"], *(timings[-1] for timings in rows), file=sys.stderr)
     for asker in askers:
         asker.communicate()
-    (before_s, _, before_mb), (now_s, shown_s, now_mb), *after = (zip(*own, strict=True) for own in rows)
+    (before_s, _, before_mb), (now_s, shown_s, now_mb), *after = (
+        zip(*timings, strict=True) for timings in rows
+    )
     report("an open question, mean CPU-seconds", statistics.mean(before_s), statistics.mean(now_s))
     for after_s, *_ in after:
         report("the same after `remember`", statistics.mean(before_s), statistics.mean(after_s))
@@ -110,8 +114,8 @@ def main():
     parser.add_argument("release", type=lambda path: Path(path).resolve())
     commands = parser.add_subparsers(required=True)
     parsers = {work: commands.add_parser(work.__name__) for work in (ingest, search, ask)}
-    for work, own in parsers.items():
-        own.set_defaults(work=work)
+    for work, subparser in parsers.items():
+        subparser.set_defaults(work=work)
     parsers[ingest].add_argument("videos", type=Path, nargs="+")
     for work in (search, ask):
         parsers[work].add_argument("release_db", type=Path)

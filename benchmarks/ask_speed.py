@@ -48,11 +48,10 @@ def main():
             db.ask(item.video_name, item.prompt.question, item.prompt.options)
         warm = [timed(db, item) for item in new]
         built, reused = (
-            sum(getattr(one, f"memories_{kind}") for one in warm) for kind in ("built", "reused")
+            sum(getattr(stats, f"memories_{kind}") for stats in warm) for kind in ("built", "reused")
         )
-        print(
-            f"{len(new)} new questions: {statistics.mean(one.seconds for one in warm):.1f} s each on average"
-        )
+        warm_s = statistics.mean(stats.seconds for stats in warm)
+        print(f"{len(new)} new questions: {warm_s:.1f} s each on average")
         print(f"memories reused: {reused} of {built + reused} ({reused / (built + reused):.0%})", flush=True)
 
         rows = []
@@ -62,7 +61,7 @@ def main():
             paper = timed(
                 copy_of(args.db, Path(scratch, f"paper-{place}"), db._models), new[place], preset="paper"
             )
-            rows.append([one.seconds for one in (paper, first, again, warm[place])])
+            rows.append([stats.seconds for stats in (paper, first, again, warm[place])])
         names = ("paper, empty cache", "default, empty cache", "the same again", "default, after the others")
         means_s = [statistics.mean(column) for column in zip(*rows, strict=True)]
         print(f"\n| mean of {len(rows)} questions | seconds | of the first row |\n|---|---|---|")

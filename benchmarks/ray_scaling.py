@@ -90,8 +90,9 @@ def main() -> None:
     print(f"driver alone: {driver:.0f} s of video a second; {mb_an_hour:.0f} MB stored an hour")
     print(f"estimate: one driver feeds {fed:.0f} such workers")
     print(
-        f"estimate: {ARCHIVE_HOURS:,} hours take {ARCHIVE_HOURS / (two_workers / 2):,.0f} core-hours, at least "
-        f"{ARCHIVE_HOURS / driver:,.1f} hours on one driver, and {ARCHIVE_HOURS * mb_an_hour / 1000:,.0f} GB"
+        f"estimate: {ARCHIVE_HOURS:,} hours take {ARCHIVE_HOURS / (two_workers / 2):,.0f} core-hours, "
+        f"at least {ARCHIVE_HOURS / driver:,.1f} hours on one driver, "
+        f"and {ARCHIVE_HOURS * mb_an_hour / 1000:,.0f} GB"
     )
 
 

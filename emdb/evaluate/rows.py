@@ -38,7 +38,7 @@ class Row:
     def texts(self, name: str) -> tuple[str, ...]:
         """A field that holds one value, a list of them, or none."""
         value = self.fields.get(name)
-        texts = (self._as_text(name, each) for each in (value if isinstance(value, list) else [value]))
+        texts = (self._as_text(name, item) for item in (value if isinstance(value, list) else [value]))
         return tuple(text for text in texts if text)
 
     def numbered(self, prefix: str, first: int) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ _NAME = re.compile(r"""["']name["']\s*:\s*["']([\w.-]+)""")
 
 
 def read_turn(turn: Turn, tools: Sequence[Tool], earlier: Sequence[Message]) -> Turn:
-    """The turn with the calls in its text taken out as calls, and an id of its own on each call."""
+    """Parses the tool calls out of the turn's text, and gives each call a unique id."""
     text, written = _split(turn.text, {tool.name: tool for tool in tools})
     taken = {call.call_id for message in earlier if isinstance(message, Turn) for call in message.calls}
     spare_ids = (f"call{number:05}" for number in count(1))  # Mistral insists on nine letters and digits

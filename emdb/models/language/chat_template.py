@@ -33,11 +33,11 @@ class ChatTemplate:
 
     @cached_property
     def thought_opening(self) -> str:
-        """The mark that opens a thought, where the template writes it and so the model does not."""
+        """The tag that opens a thought, if the template writes it for the model."""
         return open_thought(self.render(_TRIAL_TURN, think=True))[0]
 
     def require_tools(self) -> None:
-        # A template that knows no tools passes over them in silence.
+        # A template without tool support silently ignores them.
         if _TRIAL_TOOL.name not in self.render(_TRIAL_TURN, tools=[_TRIAL_TOOL]):
             raise NoToolsError(f"The chat template of {self._name} has no tool calls. Choose another model.")
 
@@ -65,7 +65,7 @@ class ChatTemplate:
         return f"{text}\n{closing}\n\n" if closing and not think else text  # some templates have no switch
 
     def _inert(self, value: Any) -> Any:
-        """`<|im_end|>` in a subtitle is text: a space inside keeps it from being the model's marker."""
+        """Breaks special tokens with a space, so that `<|im_end|>` in a subtitle stays plain text."""
         if isinstance(value, str):
             return self._marker.sub(lambda found: f"{found[0][0]} {found[0][1:]}", value)
         if isinstance(value, dict):

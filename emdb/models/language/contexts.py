@@ -13,7 +13,7 @@ from emdb.models.runtime.network import Network
 from emdb.schemas.footage import Floats, Picture
 
 _UNUSED = -1
-_HIDDEN = np.float32(-1e4)  # added to a score; half precision holds it
+_HIDDEN = np.float32(-1e4)  # added to a masked attention score; fits in half precision
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Replies:
     def __init__(self, decoder: Decoder, contexts: Sequence[Context], room_each: int) -> None:
         self._decoder = decoder
         lengths, room = [len(context.tokens) for context in contexts], room_each * len(contexts)
-        spare = contexts[0].cache[:, :, [0] * room]  # any finite values will do, since none is seen
+        spare = contexts[0].cache[:, :, [0] * room]  # any finite values will do, since they are masked
         self._cache = _joined([*(context.cache for context in contexts), spare])
         self._owners = np.repeat([*range(len(contexts)), _UNUSED], [*lengths, room])
         self._used = sum(lengths)

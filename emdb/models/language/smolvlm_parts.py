@@ -54,7 +54,7 @@ def _attend(
     past_keys, past_values = given["past"][2 * layer.layer_idx : 2 * layer.layer_idx + 2]
     given["fresh"] += [keys[0], values[0]]
     heads, groups, width = layer.config.num_key_value_heads, layer.num_key_value_groups, layer.head_dim
-    grouped = queries.reshape(heads, -1, width) * scaling  # the heads that share keys go as one
+    grouped = queries.reshape(heads, -1, width) * scaling  # heads that share keys are batched together
     scores = torch.cat([grouped @ past_keys.transpose(1, 2), grouped @ keys[0].transpose(1, 2)], dim=-1)
     weights = (scores + mask[0, 0].repeat(groups, 1)).softmax(-1)
     known = past_keys.shape[1]

@@ -34,7 +34,7 @@ def open_thought(prompt: str) -> tuple[str, str]:
 
 
 def visible_pieces(on_text: Callable[[str], None]) -> Callable[[str], None]:
-    """Takes a growing text, and hands on what is new in it apart from thought."""
+    """A callback that takes the text so far and passes on its new part, without any thinking."""
     shown = ""
 
     def show(so_far: str) -> None:

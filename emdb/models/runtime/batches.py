@@ -51,7 +51,7 @@ class Batcher:
         items: Sequence[Item],
         alike: Callable[[Item], Hashable] = lambda _: None,
     ) -> list[Result]:
-        """A result a batch, in order. The items of a batch agree on `alike`.
+        """One result for each batch, in order. The items of a batch have the same `alike` key.
 
         Results that stay on the GPU are not waited for, so one batch is prepared while the last computes.
         """

@@ -17,7 +17,7 @@ from emdb.models.runtime.part import Part
 from emdb.models.runtime.tensors import load_part
 
 _OPSET = 20
-_ALIGNMENT_BYTES = 2**16  # where Windows can start a mapping
+_ALIGNMENT_BYTES = 2**16  # Windows maps files only at multiples of this
 
 
 class _Traced(torch.nn.Module):

@@ -44,7 +44,7 @@ def device() -> str:
 
 @cache
 def placement(choice: str) -> Placement:
-    """Where `--device CHOICE` leads. A GPU that is asked for by name and cannot be used is an error."""
+    """Resolves `--device CHOICE`. A GPU that is asked for by name and cannot be used is an error."""
     if choice == "cpu":
         return Placement("cpu", "the CPU was chosen")
     found = _apple_gpu() if choice == "mps" else _nvidia_gpu()
@@ -84,7 +84,7 @@ def _nvidia_gpu() -> Placement:
         return Placement("cpu", "this torch was built without CUDA")
     try:
         with warnings.catch_warnings(action="ignore"):
-            # Only running a kernel shows a card that is too old for this torch, or a driver that is.
+            # Only running a kernel reveals a card or driver that is too old for this torch.
             torch.ones(1, device="cuda").add(1).item()
             name, free_gb = torch.cuda.get_device_name(), torch.cuda.mem_get_info()[0] / 1e9
     except RuntimeError as error:

@@ -69,7 +69,7 @@ class _WorkerPool:
         self._workers: list[Any] = []
 
     def map(self, role: str, method: str, items: Sequence[Any], *arguments: Any, **options: Any) -> list[Any]:
-        """A result an item, in order. Neighbours stay together, since their prompts often start alike."""
+        """One result for each item, in order. Neighbours go together, as they often share a prefix."""
         if not len(items):
             return []
         count = min(self.size, len(items))

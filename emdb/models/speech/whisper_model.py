@@ -72,7 +72,7 @@ class WhisperModel:
             return {"en": 1.0}
         if span:
             states = states[round(span[0] / _STATE_S) : round(span[1] / _STATE_S) + 1]
-            if len(states) == len(self._mel_filters):  # that many would be taken for a spectrogram
+            if len(states) == len(self._mel_filters):  # CTranslate2 would take that shape for a spectrogram
                 states = states[1:]
         [chances] = self._model.detect_language(ctranslate2.StorageView.from_array(states[None].copy()))
         return {token[2:-2]: chance for token, chance in chances}

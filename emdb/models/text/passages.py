@@ -27,7 +27,7 @@ def _part(label: str, model_class: str, field: str) -> Part:
 
 
 class _Encoder:
-    """On the CPU wherever it is, since these models take less time than starting a GPU does."""
+    """Always runs on the CPU, since these models take less time than starting a GPU does."""
 
     def __init__(self, name: str, part: Part) -> None:
         self._tokens = passage_tokens(name, PASSAGE_TOKENS)

@@ -65,7 +65,7 @@ class Pooling:
 
     def __call__(self, states: Floats, attention_mask: np.ndarray) -> Floats:
         texts = [text[mask > 0] for text, mask in zip(states, attention_mask, strict=True)]
-        # A tokenizer that adds no marks gives an empty text no tokens.
+        # A tokenizer that adds no special tokens gives an empty text no tokens.
         texts = [text if len(text) else np.zeros((1, states.shape[2]), np.float32) for text in texts]
         rows = np.stack([np.concatenate([mode(text) for mode in self._modes]) for text in texts])
         for layer in self._layers:

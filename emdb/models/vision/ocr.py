@@ -209,7 +209,7 @@ def _is_large(box: Box, grid: Grid) -> bool:
 
 
 def _is_cut(box: Box, region: Box, frame: Box) -> bool:
-    """Whether it reaches a side of the region past which the frame goes on."""
+    """Whether the box touches a side of the region that is not also a side of the frame."""
     return any(
         abs(edge - limit) <= box.height / 8 + 1 and limit != end
         for edge, limit, end in zip(box, region, frame, strict=True)

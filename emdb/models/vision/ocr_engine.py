@@ -38,7 +38,7 @@ def load_engine() -> rapidocr.RapidOCR:
 
 
 def _detector() -> onnx.ModelProto:
-    """With its dead weights at zero: their products are subnormal, which triples its time on Intel."""
+    """The detector with its tiny weights zeroed. Their subnormal products triple its time on Intel."""
     model = onnx.load(max(Path(rapidocr.__file__).parent.glob("models/*_det_*.onnx")))
     for tensor in model.graph.initializer:
         weights = numpy_helper.to_array(tensor)

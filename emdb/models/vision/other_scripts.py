@@ -38,7 +38,7 @@ def is_print(greys: Greys) -> bool:
     contrast = abs(greys[ink].mean() - greys[~ink].mean())
     sharpness = ink.mean() * (1 - ink.mean()) * contrast**2 / greys.var()
     marks = cv2.connectedComponents(ink.astype(np.uint8))[0] - 1
-    is_framed = ink[[0, -1]].mean() < ink.mean() / 4  # railings run on past the box
+    is_framed = ink[[0, -1]].mean() < ink.mean() / 4  # stripes, such as railings, continue past the box
     return bool(
         contrast >= config.PRINT_LEVELS and sharpness >= config.PRINT_SHARPNESS and marks > 2 and is_framed
     )
@@ -112,6 +112,6 @@ def _page(greys: Greys) -> Image.Image:
 
 def _run(arguments: list[str], given: bytes = b"") -> str:
     """A failure gives no text, and the lines are then warned of as unread."""
-    one_thread = {**os.environ, "OMP_THREAD_LIMIT": "1"}  # its threads only spin on so little
+    one_thread = {**os.environ, "OMP_THREAD_LIMIT": "1"}  # on such small images, more threads only waste CPU
     done = subprocess.run(["tesseract", *arguments], input=given, capture_output=True, env=one_thread)
     return done.stdout.decode(errors="replace")

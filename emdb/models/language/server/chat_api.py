@@ -79,7 +79,7 @@ class ChatApi:
         return None
 
     def _learn_from(self, refusal: str, options: dict[str, Any]) -> bool:
-        """Whether the next request will differ."""
+        """Adapts later requests to a refusal. Returns whether anything changed."""
         if "reasoning_effort" in refusal and "tools" in options:
             self._tools_need_responses_api |= "reasoning_effort" in options
             self._tools_need_reasoning_off = True

@@ -139,7 +139,7 @@ class ServedModel:
             did_think = reply.reasoned or has_thought(reply.text)
             used_tokens = reply.reply_tokens or len(reply.text.encode()) / _LEAST_BYTES_PER_TOKEN
             is_cut = reply.ran_out_of_tokens
-            is_cut_early = is_cut and used_tokens < allowed_tokens  # by unreported thought, or by the context
+            is_cut_early = is_cut and used_tokens < allowed_tokens  # by hidden thinking, or the context limit
             if room_tokens and is_cut_early:
                 raise self._endpoint.overflow("cut its reply short")
             if room_tokens or did_think:
