@@ -1,4 +1,4 @@
-"""Turns off the usage reports of emdb's dependencies. Ray's are turned off where it is started."""
+"""Turns off the usage reports of emdb's dependencies. Ray's and FastAPI's are turned off where they start."""
 
 import os
 import sys

@@ -98,6 +98,7 @@ def create_app(db: Database, login: Login, watch: Sequence[Path] = ()) -> FastAP
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        telemetry={"auto_configure": False},  # or variables meant for another app could export every URL
     )
     for routes in (
         login_routes(login),

@@ -1,6 +1,7 @@
 """The server itself: whom it answers, and how it starts and stops."""
 
 import re
+import select
 import signal
 import socket
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 from emdb.config import limits
 from emdb.errors import InputError
 from emdb.serve.web import serve
-from tests.serve.servers import serve_command
+from tests.serve.servers import client_of, serve_command, serving
 
 ROOT = Path(__file__).parents[2]
 
@@ -68,6 +69,17 @@ def test_every_route_is_documented(api):
     routes = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
     manual = (ROOT / "docs/serve.md").read_text("utf-8")
     assert routes == set(re.findall(r"^\| `([A-Z]+ /api/\S+)`", manual, re.MULTILINE))
+
+
+def test_requests_are_not_reported_to_a_collector_that_the_environment_names(db, monkeypatch, caplog):
+    with socket.create_server(("127.0.0.1", 0)) as collector:
+        monkeypatch.setenv("FASTAPI_OTEL_AUTO_CONFIGURE", "true")
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{collector.getsockname()[1]}")
+        with serving(db) as url, client_of(url) as api:
+            assert api.get("/videos").json() == []
+        connected, _, _ = select.select([collector], [], [], 0)
+    assert not connected
+    assert "telemetry" not in caplog.text  # FastAPI warns if it tried and no exporter is installed
 
 
 def test_a_port_in_use_is_named(db):
