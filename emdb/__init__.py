@@ -21,6 +21,7 @@ from emdb.schemas.results import (
     Summary,
     Track,
     Video,
+    VideoWarning,
 )
 from emdb.telemetry import disable_telemetry
 
@@ -53,5 +54,6 @@ __all__ = [
     "Summary",
     "Track",
     "Video",
+    "VideoWarning",
     "open",
 ]

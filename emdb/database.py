@@ -101,18 +101,20 @@ class Database:
         language: str | None = None,
         audio_track: int | None = None,
         ray: str | None = None,
+        skip_forgotten: bool = False,
         on_progress: Callable[[Progress], None] | None = None,
         on_result: Callable[[Ingested], None] | None = None,
         stop: threading.Event | None = None,
     ) -> list[Ingested]:
         """Read files and folders. A file that fails is reported in the result and stops no other.
 
-        Setting `stop` makes it return early, and a rerun resumes.
+        Setting `stop` makes it return early, and a rerun resumes. With `skip_forgotten`, files whose
+        videos were forgotten are passed over, as under `watch`.
         """
         from emdb.ingest.request import Request
         from emdb.ingest.runner import Hooks, ingest
 
-        request = Request.checked(only, skip, redo, language, audio_track)
+        request = Request.checked(only, skip, redo, language, audio_track, skip_forgotten)
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
         return ingest(self._store, self._models, paths_of(paths), request, ray, hooks)
 
@@ -132,7 +134,7 @@ class Database:
         from emdb.ingest.runner import Hooks, ingest
         from emdb.media.finding.watching import settled_files
 
-        request = Request.checked(only, skip, None, language, audio_track)
+        request = Request.checked(only, skip, None, language, audio_track, skip_forgotten=True)
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
         for files in settled_files(paths_of(folders), hooks.stop):
             ingest(self._store, self._models, files, request, None, hooks)
@@ -382,7 +384,7 @@ class Database:
         return frozenset(kept.content_hash for kept in filtered(videos, folder, tags, since, until))
 
     def _described(self, video: Video) -> Video:
-        """With the language and chapter marks that format 1 did not keep."""
+        """The video, once any details that it lacks, such as its language, are filled in."""
         from emdb.ingest.details import fill_in_details
 
         fill_in_details(self._store, video.content_hash)

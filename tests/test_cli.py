@@ -51,10 +51,13 @@ def test_watch_redo_and_forget_print_json(cli, video, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("emdb.media.finding.watching.settled_files", until_ctrl_c)
-    assert json.loads(cli("watch", tmp_path, "--only", "speech", "--json", code=130).out)["detail"] == "added"
+    assert (
+        json.loads(cli("watch", tmp_path, "--only", "speech", "--json", code=130).out)["outcome"]
+        == "ingested"
+    )
     assert cli("watch", tmp_path, "--only", "speech", code=130).out == ""
     redone = cli("ingest", video, "--only", "speech", "--redo", "speech", "--language", "es", "--json")
-    assert json.loads(redone.out)[0]["detail"] == "updated"
+    assert json.loads(redone.out)[0]["outcome"] == "updated"
     assert "no stage 'sound'" in cli("ingest", video, "--redo", "sound", code=2).err
     assert [forgotten["video_id"] for forgotten in json.loads(cli("forget", tmp_path, "--json").out)] == [
         "colours"

@@ -15,7 +15,7 @@ LINES = ("Welcome to the programme.", "The harbour bridge opened in spring.", "G
 def test_a_sound_file_is_heard_and_clipped(db, tmp_path, suffix, codec):
     [result] = db.ingest(make_sound(tmp_path / f"memo{suffix}", 4, codec))
     video = result.video
-    assert (video.status, video.stages, video.width, video.warning) == ("ready", ("speech",), 0, None)
+    assert (video.status, video.stages, video.width, video.warnings) == ("ready", ("speech",), 0, ())
     assert video.duration_s == pytest.approx(4, abs=0.1) == db.speech("memo")[0].end_s
     with av.open(db.clip("memo", 1, 2.5, tmp_path / "clip.mp4")) as clip:
         assert not clip.streams.video and clip.duration / av.time_base == pytest.approx(1.5, abs=0.05)
@@ -26,7 +26,7 @@ def test_a_sound_file_is_searched_asked_about_and_summarised(db, tmp_path, fake_
     with pytest.raises(InputError, match="no videos found"):
         db.ingest(tmp_path)
     assert "sound only" in db.ingest(podcast, only="frames")[0].error
-    assert [db.ingest(podcast)[0].detail for _ in range(2)] == ["added", "skipped"]
+    assert [db.ingest(podcast)[0].outcome for _ in range(2)] == ["ingested", "unchanged"]
     assert db.search("harbour bridge")[0].text == LINES[1]
     for video in ("podcast", None):
         answer = db.ask(video, "When did the harbour bridge open?")

@@ -4,6 +4,7 @@ CHUNK_S = 120  # of video between commits, and so the most that an interruption 
 PREFETCH_FRAMES = 32  # decoded ahead, so that one batch is ready when the last leaves the model
 BATCH_FRAMES = 32  # handed to a model at once; 90 MB at the decoded size
 MAX_ID_CHARS = 80  # short enough to type and to list
+MAX_OTHER_PATHS = 16  # copies and former places of a file that its record remembers
 QUICK_PASS_FILES = 4  # with this many left to read, all are previewed before any is read in full
 PREVIEW_GAP_S = 15.0  # between a preview's frames, at least: about a tenth of those that the gate keeps
 MAX_PREVIEW_FRAMES = 500  # of one video; they are committed together

@@ -22,6 +22,12 @@ WATCH_TICK_S = 0.5  # between looks at the files that are still growing
 RESCAN_S = 30.0  # watched folders are searched this often unprompted, since network shares report nothing
 MAX_SCAN_SHARE = 0.1  # of the time that searching them may take, however large or busy they are
 
+FIRST_PREFIX_BYTES = 256  # the shortest start of a file that is hashed
+PREFIX_GROWTH = 1.25  # from each hashed start to the next, so four fifths of a partial copy are compared
+QUICK_CHECK_BYTES = 2**16  # read of a file whose size and time are as recorded, to tell look-alikes apart
+TAIL_BYTES = 2**20  # of a file's end, which stay in place when a recorder appends and rewrites the header
+MIN_TAIL_DENSITY = 0.25  # an end that compresses to less is silence or padding, and identifies nothing
+
 FRAME_SIDE_PX = 1280  # longest side of a sampled frame: enough to read screen text
 # Decoding several frames at once takes up to a third more CPU, so it needs spare cores or large frames.
 THREADED_CORES = 6

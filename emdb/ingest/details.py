@@ -35,7 +35,7 @@ def describe(store: Store, record: VideoRecord, source: Path | None) -> VideoRec
 
 
 def fill_in_details(store: Store, content_hash: str) -> None:
-    """Describe a video that format 1 left without. Its date and chapter marks wait for its source file."""
+    """Describe a video that lacks its details. Its date and chapter marks wait for its source file."""
     record = store.ledger.record(content_hash)
     if record is None or record.described:
         return

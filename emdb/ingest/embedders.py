@@ -1,4 +1,4 @@
-"""Keeps the vectors of two models out of one table. An embedder gives way only when all is read again."""
+"""Keeps the vectors of two models out of one table: an embedder can change only if all is read again."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emdb.errors import StoreError
-from emdb.ingest.inventory import is_intact
-from emdb.ingest.writer import restart
+from emdb.media.finding.original import is_intact
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.tables import EMBEDDED_STAGES
 from emdb.text.files import real_path
@@ -28,19 +27,19 @@ class Embedders:
     def check(self, stages: Iterable[str]) -> None:
         """Refuse, before any work, a model that `claim` would."""
         for role in _roles_of(stages):
-            self._giving_way(role)
+            self._outdated_videos(role)
 
     def claim(self, stages: Iterable[str]) -> None:
         """Bind the database to this run's models, before their first rows are stored."""
         for role in _roles_of(stages):
-            if records := self._giving_way(role):
+            if records := self._outdated_videos(role):
                 getattr(self._models, role)  # one that cannot be loaded must cost no rows
                 for record in records:
-                    restart(self._store, record.video.content_hash, _read_with(role, record))
+                    self._store.ledger.restart(record.video.content_hash, _read_with(role, record))
                 self._store.search.refresh_index()  # the new vectors may be of another width
             self._store.ledger.claim_model(role, self._models.name(role))
 
-    def _giving_way(self, role: str) -> list[VideoRecord]:
+    def _outdated_videos(self, role: str) -> list[VideoRecord]:
         """The videos that hold another model's vectors. Raises unless this run reads them all again."""
         try:
             self._store.ledger.check_model(role, self._models.name(role))

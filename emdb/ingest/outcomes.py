@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emdb.schemas.results import Ingested
+from emdb.schemas.results import Ingested, Outcome
 from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
@@ -27,46 +27,37 @@ class Outcomes:
 
     def refused(self, path: str, error: str) -> None:
         log.error("%s", error)
-        self._tell(Ingested(path, "failed", error=error, detail="failed"))
+        self._tell(Ingested(path, "failed", error=error))
 
     def read(self, entry: Arrival, error: str | None) -> None:
         if error:
             log.error("%s", error)
-        detail = "updated" if entry.record.marks_s else "added"
-        self._add(entry, "ingested", detail, error)
+        self._add(entry, "updated" if entry.record.marks_s else "ingested", error)
 
     def unchanged(self, entry: Arrival, error: str | None = None) -> None:
         """`error` is what another copy of it failed with."""
-        self._add(
-            entry,
-            "unchanged",
-            "duplicate" if entry.is_copy else "moved" if entry.is_moved else "skipped",
-            error,
-        )
+        self._add(entry, "duplicate" if entry.is_copy else "moved" if entry.is_moved else "unchanged", error)
 
     def stopped(self, entry: Arrival) -> None:
-        self._add(entry, "stopped", "stopped", None)
+        self._add(entry, "stopped", None)
 
     def in_order_of(self, files: Sequence[Path]) -> list[Ingested]:
         """With each video as it is now."""
         videos = {record.video.content_hash: record.video for record in self._store.ledger.records()}
         places = {str(file): place for place, file in enumerate(files)}
         return [
-            replace(one, video=videos.get(one.video.content_hash)) if one.video else one
-            for one in sorted(self._results, key=lambda one: places[one.path])
+            replace(result, video=videos.get(result.video.content_hash)) if result.video else result
+            for result in sorted(self._results, key=lambda result: places[result.path])
         ]
 
-    def _add(self, entry: Arrival, outcome: str, detail: str, error: str | None) -> None:
+    def _add(self, entry: Arrival, outcome: Outcome, error: str | None) -> None:
         record = self._store.ledger.record(entry.record.video.content_hash)
         video = record.video if record else None
-        if entry.replaces and not self._store.ledger.record(entry.replaces):
-            detail = "replaced"
-        if error:
-            outcome = detail = "failed"
-        elif video and video.warning and video.content_hash not in self._warned:
+        if video and not error and video.content_hash not in self._warned:
             self._warned.add(video.content_hash)
-            log.warning("%s: %s", printable_name(Path(entry.path)), video.warning)
-        self._tell(Ingested(entry.path, outcome, video, error, detail))
+            for warning in video.warnings:
+                log.warning("%s: %s", printable_name(Path(entry.path)), warning.message)
+        self._tell(Ingested(entry.path, "failed" if error else outcome, video, error))
 
     def _tell(self, result: Ingested) -> None:
         self._results.append(result)

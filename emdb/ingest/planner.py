@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emdb.errors import InputError, MediaError, ModelError
+from emdb.errors import MediaError, ModelError
 from emdb.ingest.reader import STAGE_ROLES, Job, screenfuls
-from emdb.ingest.stages.speech import Listening, usable_subtitles
-from emdb.ingest.writer import note_subtitles
+from emdb.ingest.stages.speech import Listening, subtitles_warning, usable_subtitles
 from emdb.media.audio import track_choices
 from emdb.media.finding.neighbours import Neighbours
-from emdb.media.words.subtitles import read_subtitles
 from emdb.schemas.footage import FINISHED, PREVIEWED, Cue, SpeechSource, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
 from emdb.text.files import real_path
@@ -34,7 +31,7 @@ class Work:
     entry: Arrival
     path: str  # the file to read, which of several copies is one with subtitles
     marks_s: Mapping[str, float]  # by stage: where it starts
-    restarted: frozenset[str]  # stages whose stored rows give way
+    restarted: frozenset[str]  # stages whose stored rows are to be dropped
     speech_source: SpeechSource | None  # None unless the speech is to be read
     screen: Sequence[Cue] = ()  # as in a Job
 
@@ -60,13 +57,12 @@ class Planner:
     def work_for(self, entry: Arrival) -> Work:
         record, request, path = entry.record, self._request, Path(entry.path)
         stages = [stage for stage in request.stages if record.video.has_picture or stage == "speech"]
-        again, source = {*request.redo, *record.stages_with_gaps}, None
+        again, source = {*request.redo, *record.video.stages_with_gaps}, None
         if "speech" in stages:
             if self._neighbours.subtitle_files(own := real_path(record.video.path)):
                 path = own
             source = self._speech_source(record, path)
-            is_begun = record.speech_source or record.marks_s.get("speech")
-            if is_begun and "speech" not in again and self._is_outdated(record, source, path):
+            if record.speech_source and "speech" not in again and self._is_outdated(record, source, path):
                 again.add("speech")
         kept_s = {
             stage: mark_s
@@ -81,6 +77,7 @@ class Planner:
         screen = []
         if "speech" in marks_s and kept_s.get("text"):
             screen = screenfuls(self._store.reads.video_rows(STAGE_TABLES["text"], record.video.content_hash))
+            screen = [cue for cue in screen if cue.start_s < kept_s["text"]]
         return Work(entry, str(path), marks_s, restarted, source if "speech" in marks_s else None, screen)
 
     def _speech_source(self, record: VideoRecord, path: Path) -> SpeechSource:
@@ -93,9 +90,9 @@ class Planner:
 
     def _is_outdated(self, record: VideoRecord, now: SpeechSource, path: Path) -> bool:
         then = record.speech_source or SpeechSource()
-        if now.audio_track != then.audio_track or self._is_another_language(record, now.language):
+        if now.audio_track != then.audio_track or self._is_another_language(record, then, now.language):
             return True
-        if now.audio_track is not None or not self._have_subtitles_changed(record, now.subtitles_stamp, path):
+        if now.audio_track is not None or not _have_subtitles_changed(record, then, now.subtitles_stamp):
             return False
         problems: list[str] = []
         try:
@@ -106,35 +103,34 @@ class Planner:
         digest = record.video.content_hash
         if found and found.origin == "sidecar" and set(found.cues) != set(self._store.reads.speech(digest)):
             return True
-        note_subtitles(self._store, digest, replace(then, subtitles_stamp=now.subtitles_stamp), problems)
+        self._note_subtitles(digest, replace(then, subtitles_stamp=now.subtitles_stamp), problems)
         return False
 
-    def _is_another_language(self, record: VideoRecord, asked: str | None) -> bool:
+    def _note_subtitles(self, content_hash: str, source: SpeechSource, problems: Sequence[str]) -> None:
+        """Record subtitle files that leave the speech as it is, and what is now wrong with them."""
+
+        def noted(record: VideoRecord) -> VideoRecord:
+            kept = (warning for warning in record.video.warnings if warning.kind != "subtitles_skipped")
+            return replace(record, speech_source=source).with_warnings(
+                [*kept, *map(subtitles_warning, problems)]
+            )
+
+        self._store.ledger.amend(content_hash, noted)
+
+    def _is_another_language(self, record: VideoRecord, then: SpeechSource, asked: str | None) -> bool:
         """Words whose language cannot be told are kept."""
-        then = record.speech_source
         if asked is None:
             return False
-        if known := (then and then.language) or record.video.language:
+        if known := then.language or record.video.language:
             return asked != known
         lines = [cue.text for cue in self._store.reads.speech(record.video.content_hash)]
-        return language_of(lines) not in (None, asked) if lines else then is not None
+        return not lines or language_of(lines) not in (None, asked)
 
-    def _have_subtitles_changed(self, record: VideoRecord, stamp: str, path: Path) -> bool:
-        then = record.speech_source
-        if not stamp:  # the words of a deleted file are kept, but not a complaint about it
-            is_new = then is None or bool(then.subtitles_stamp)
-            return is_new and "subtitles passed over" in (record.video.warning or "")
-        if then is None:  # format 1 kept no stamp
-            return not self._holds_one_of(record, self._neighbours.subtitle_files(path))
-        return stamp != then.subtitles_stamp
 
-    def _holds_one_of(self, record: VideoRecord, files: Sequence[Path]) -> bool:
-        stored = set(self._store.reads.speech(record.video.content_hash))
-        for file in files:
-            with suppress(InputError):
-                if stored == set(read_subtitles(file)):
-                    return True
-        return False
+def _have_subtitles_changed(record: VideoRecord, then: SpeechSource, stamp: str) -> bool:
+    """The words of a deleted file are kept, but not a warning about it."""
+    has_warning = any(warning.kind == "subtitles_skipped" for warning in record.video.warnings)
+    return stamp != then.subtitles_stamp and (bool(stamp) or has_warning)
 
 
 def _runnable(stages: Mapping[str, bool], models: Models) -> list[str]:

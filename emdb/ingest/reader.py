@@ -22,7 +22,7 @@ from emdb.ingest.stages.preview import preview_rows
 from emdb.ingest.stages.stage import PictureStage, Row
 from emdb.media.pictures.frames import FrameReader
 from emdb.schemas.footage import PREVIEWED, Cue
-from emdb.schemas.results import Progress, Video
+from emdb.schemas.results import Progress, Video, VideoWarning
 from emdb.schemas.stages import STAGES
 from emdb.schemas.tables import SCHEMAS, STAGE_TABLES
 from emdb.text.files import printable_name
@@ -54,7 +54,7 @@ class Chunk:
     rows: Mapping[str, pa.Table]  # by stage
     mark_s: float  # how far those stages have now read
     duration_s: float | None = None  # as decoded, once known
-    warning: str | None = None
+    warning: VideoWarning | None = None
 
 
 @dataclass(frozen=True)

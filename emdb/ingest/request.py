@@ -17,6 +17,7 @@ class Request:
     stages: Mapping[str, bool]  # those to run, each with whether it was asked for by name
     redo: frozenset[str]
     listening: Listening
+    skip_forgotten: bool
 
     @classmethod
     def checked(
@@ -26,6 +27,7 @@ class Request:
         redo: StageNames = None,
         language: str | None = None,
         audio_track: int | None = None,
+        skip_forgotten: bool = False,
     ) -> Request:
         wanted = set(STAGE_TABLES) if only is None else _parse_stages(only)
         wanted -= _parse_stages(skip or ())
@@ -37,7 +39,7 @@ class Request:
         if redo == "":
             raise InputError(f"no stage is named to redo; choose from {', '.join(STAGE_TABLES)}")
         named = {stage: only is not None or stage in again for stage in STAGE_TABLES if stage in wanted}
-        return cls(named, frozenset(again), listening)
+        return cls(named, frozenset(again), listening, skip_forgotten)
 
 
 def _parse_stages(names: str | Iterable[str]) -> set[str]:

@@ -14,12 +14,12 @@ from emdb.config.ingest import QUICK_PASS_FILES
 from emdb.errors import InputError
 from emdb.ingest.details import fill_in_details
 from emdb.ingest.embedders import Embedders
-from emdb.ingest.inventory import Arrival, Inventory
+from emdb.ingest.hashed_file import HashedFile
+from emdb.ingest.inventory import Arrival, Inventory, with_other_path
 from emdb.ingest.outcomes import Outcomes
 from emdb.ingest.planner import Planner, Work
 from emdb.ingest.reader import Chunk, End, Job, Report, read_here
-from emdb.ingest.unsettled import HashedFile
-from emdb.ingest.writer import Writer, forget_replaced
+from emdb.ingest.writer import Writer
 from emdb.media.finding.discover import find_videos
 from emdb.schemas.results import Ingested, Progress
 from emdb.text.files import printable_name
@@ -93,7 +93,7 @@ def _file_of(work: Work) -> HashedFile:
 
 
 class _Run:
-    """The books of one ingest. It keeps a few kilobytes a file."""
+    """The state of one ingest: a few kilobytes a file."""
 
     def __init__(
         self, store: Store, models: Models, request: Request, files: Sequence[Path], hooks: Hooks
@@ -101,6 +101,7 @@ class _Run:
         self._store = store
         self._files = files
         self._may_preview = "frames" in request.stages and len(request.stages) > 1
+        self._skip_forgotten = request.skip_forgotten
         self._hooks = hooks
         self._planner = Planner(store, models, request)
         self._embedders = Embedders(store, models, request.redo, files)
@@ -110,7 +111,7 @@ class _Run:
 
     def jobs(self, in_passes: bool) -> Iterator[Job]:
         """Passes need each job to have ended before the next is asked for."""
-        inventory, stop = Inventory(self._store), self._hooks.stop
+        inventory, stop = Inventory(self._store, self._skip_forgotten), self._hooks.stop
         in_passes = (
             in_passes and self._may_preview and inventory.count_unfinished(self._files) >= QUICK_PASS_FILES
         )
@@ -148,7 +149,7 @@ class _Run:
         if changed := task.file.fault():
             error = changed
         elif job.is_preview:
-            return  # the full reading gets past its error, or else reports it
+            return  # if the preview failed, the full pass will either succeed or report the error
         if error is None:
             task.writer.finish(job)
         if error or not task.jobs:
@@ -156,7 +157,7 @@ class _Run:
             self._errors[job.video.content_hash] = error
             self._outcomes.read(task.work.entry, error)
             for copy in task.copies:
-                self._outcomes.unchanged(copy, error)
+                self._report_unread(copy, error)
 
     def results(self) -> list[Ingested]:
         for task in self._tasks.values():
@@ -164,18 +165,28 @@ class _Run:
                 self._outcomes.stopped(entry)
         return self._outcomes.in_order_of(self._files)
 
+    def _report_unread(self, entry: Arrival, error: str | None = None) -> None:
+        """A copy is remembered, to stand in if the video's own file is overwritten."""
+        if entry.is_copy:
+            self._store.ledger.amend(
+                entry.record.video.content_hash, partial(with_other_path, path=entry.path)
+            )
+        self._outcomes.unchanged(entry, error)
+
     def _admit(self, file_number: int, entry: Arrival | Ingested, in_passes: bool) -> _Task | None:
-        """The file's task, or else None once it is accounted for."""
+        """The file's task; or None, after reporting its outcome, if there is nothing to read."""
         if isinstance(entry, Ingested):
             self._outcomes.refused(entry.path, str(entry.error))
             return None
+        if entry.is_earlier_copy:
+            self._outcomes.unchanged(entry)
+            return None
         digest = entry.record.video.content_hash
         if digest in self._tasks or digest in self._errors:
-            forget_replaced(self._store, entry)
             if digest in self._tasks:
                 self._tasks[digest].copies.append(entry)
             else:
-                self._outcomes.unchanged(entry, self._errors[digest])
+                self._report_unread(entry, self._errors[digest])
             return None
         work = self._planner.work_for(entry)
         if work.marks_s:
@@ -184,9 +195,8 @@ class _Run:
             self._tasks[digest] = _Task(work, writer, work.jobs(in_passes), file_number, _file_of(work))
             return self._tasks[digest]
         if entry.record.marks_s:
-            forget_replaced(self._store, entry)
             fill_in_details(self._store, digest)
-            self._outcomes.unchanged(entry)
+            self._report_unread(entry)
         else:
             name = printable_name(Path(entry.path))
             self._outcomes.refused(entry.path, f"{name} holds sound only; ingest it with the speech stage")

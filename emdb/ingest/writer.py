@@ -2,71 +2,20 @@
 
 from __future__ import annotations
 
-import logging
-import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emdb.ingest.details import describe
-from emdb.ingest.inventory import Arrival
+from emdb.ingest.planner import Work
 from emdb.ingest.reader import Chunk, Job
-from emdb.ingest.stages.speech import subtitles_warning
-from emdb.schemas.footage import FINISHED, GAP_WARNING, PREVIEWED, SpeechSource, VideoRecord
+from emdb.schemas.footage import FINISHED, PREVIEWED, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
 from emdb.structure.episodes import build_tree, usual_change
-from emdb.text.files import printable_name
 
 if TYPE_CHECKING:
-    from emdb.ingest.planner import Work
     from emdb.store.store import Store
-
-# How each stage's warnings begin. A video's are joined by semicolons, and the rest are about its file.
-_WARNING_OPENINGS = {"speech": ("subtitles ", "speech "), "text": ("screen text ",)}
-_FORMAT_1_SUBTITLE_WARNING = re.compile(
-    "subtitles passed over: .*, then forget the video and ingest it again"
-)
-
-log = logging.getLogger(__name__)
-
-
-def forget_replaced(store: Store, entry: Arrival) -> None:
-    """Drop the video that lay at this file's path before, if there is one."""
-    if entry.replaces and (old := store.ledger.record(entry.replaces)):
-        store.ledger.forget(entry.replaces)
-        log.warning(
-            "%s was overwritten, so the video that it held (%s) is forgotten, with its memories and answers",
-            printable_name(Path(entry.path)),
-            old.video.video_id,
-        )
-
-
-def restart(store: Store, content_hash: str, stages: Collection[str]) -> None:
-    """Drop what these stages stored and warned of. From then on any ingest reads them, as it resumes."""
-
-    def without_warnings(record: VideoRecord) -> VideoRecord:
-        warning = record.video.warning or ""
-        if "speech" in stages:
-            warning = _FORMAT_1_SUBTITLE_WARNING.sub("", warning)
-        openings = tuple(opening for stage in stages for opening in _WARNING_OPENINGS.get(stage, ()))
-        openings += tuple(GAP_WARNING.format(stage=stage) for stage in stages)
-        kept = (part for part in warning.split("; ") if part and not part.startswith(openings))
-        return replace(record, video=replace(record.video, warning="; ".join(kept) or None))
-
-    store.ledger.restart(content_hash, stages, without_warnings)
-
-
-def note_subtitles(store: Store, content_hash: str, source: SpeechSource, problems: Iterable[str]) -> None:
-    """Record subtitle files that leave the speech as it is, and what is now wrong with them."""
-
-    def noted(record: VideoRecord) -> VideoRecord:
-        parts = _FORMAT_1_SUBTITLE_WARNING.sub("", record.video.warning or "").split("; ")
-        kept = [part for part in parts if part and not part.startswith("subtitles ")]
-        warning = "; ".join([*kept, *map(subtitles_warning, problems)]) or None
-        return replace(record, video=replace(record.video, warning=warning), speech_source=source)
-
-    store.ledger.amend(content_hash, noted)
 
 
 class Writer:
@@ -87,8 +36,8 @@ class Writer:
             video = replace(video, duration_s=chunk.duration_s)
         elif chunk.rows.keys() - {"speech"}:  # the picture goes on, whatever the header said
             video = replace(video, duration_s=max(video.duration_s, chunk.mark_s))
-        if chunk.warning and chunk.warning not in (video.warning or ""):
-            video = replace(video, warning="; ".join(filter(None, [video.warning, chunk.warning])))
+        if chunk.warning and chunk.warning not in video.warnings:
+            video = replace(video, warnings=(*video.warnings, chunk.warning))
         marks_s = {**record.marks_s, **dict.fromkeys(chunk.rows, chunk.mark_s)}
         self._record = replace(record, video=video, marks_s=marks_s)
         self._store.ledger.commit(
@@ -115,11 +64,12 @@ class Writer:
             return self._record
         ledger, work = self._store.ledger, self._work
         self._claim_models(job.marks_s)
-        forget_replaced(self._store, work.entry)
+        if work.entry.has_grown:
+            ledger.extend(work.entry.record)
         stored_s = (ledger.record(self._hash) or self._record).marks_s
         outdated = work.restarted | ({"frames"} if stored_s.get("frames") == PREVIEWED else set())
         if stages := outdated & job.marks_s.keys():
-            restart(self._store, self._hash, stages)
+            ledger.restart(self._hash, stages)
         ledger.discard_uncommitted(self._hash)
         record = ledger.record(self._hash) or self._record
         # Stages that wait for a later pass are marked too, so that the video shows as partial.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from itertools import chain, count
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from emdb.config.ingest import MAX_ID_CHARS
 from emdb.errors import InputError
-from emdb.text.files import storable
+from emdb.text.files import real_path, storable
 
 if TYPE_CHECKING:
     from emdb.schemas.footage import VideoRecord
@@ -36,7 +35,7 @@ def find_record(records: Sequence[VideoRecord], name: str) -> VideoRecord:
     if len(found) > 1:
         ids = ", ".join(record.video.video_id for record in found[:_NAMED_MATCHES])
         more = ", ..." if len(found) > _NAMED_MATCHES else ""
-        raise InputError(f"{name!r} could be {ids}{more}; give more of the id")
+        raise InputError(f"{name!r} could be {ids}{more}; give one of these ids")
     return found[0]
 
 
@@ -57,11 +56,11 @@ def _matches(records: Sequence[VideoRecord], name: str) -> Iterator[list[VideoRe
         return
     yield [record for record in records if record.video.video_id == typed]
     spellings = _as_path(name)
-    yield _last_at([record for record in records if record.video.path in spellings])
+    yield _now_at_path([record for record in records if record.video.path in spellings])
     if not os.path.isfile(os.path.expanduser(name) if spellings else ""):  # noqa: PTH111, PTH113 (never raise)
         # Else that very file is meant, and not another of its name.
         composed = set(map(_composed, spellings))
-        yield _last_at([record for record in records if _composed(record.video.path) in composed])
+        yield _now_at_path([record for record in records if _composed(record.video.path) in composed])
         is_bare = PurePath(typed).as_posix() == typed != "."  # not so `./talk` or `talk/`
         for key in (_composed, _folded):
             wanted = PurePath(key(typed)).parts
@@ -70,8 +69,6 @@ def _matches(records: Sequence[VideoRecord], name: str) -> Iterator[list[VideoRe
     yield [
         record for record in records if _composed(record.video.video_id).startswith(_composed(typed).lower())
     ]
-    # The first release made a gap of each combining mark.
-    yield [record for record in records if re.sub(r"\W+", "-", record.video.video_id).strip("-") == typed]
 
 
 def _as_path(name: str) -> set[str]:
@@ -82,9 +79,17 @@ def _as_path(name: str) -> set[str]:
         return set()
 
 
-def _last_at(records: list[VideoRecord]) -> list[VideoRecord]:
-    """Of the videos that have been at one path, the last is the one meant."""
-    return sorted(records, key=lambda record: record.modified_ns)[-1:]
+def _now_at_path(records: list[VideoRecord]) -> list[VideoRecord]:
+    """Of the videos that have had one path, the one whose file is there now; all of them if none is."""
+    return [record for record in records if _is_in_place(record)] or records
+
+
+def _is_in_place(record: VideoRecord) -> bool:
+    try:
+        status = real_path(record.video.path).stat()
+    except (OSError, ValueError):
+        return False
+    return (status.st_size, status.st_mtime_ns) == (record.size_bytes, record.modified_ns)
 
 
 def _is_named(path: str, wanted: tuple[str, ...]) -> bool:

@@ -8,6 +8,7 @@ from av.container import InputContainer
 from emdb.config.media import MAX_SHORTFALL_S, SEAM_S
 from emdb.media.clock import Clock
 from emdb.media.container import is_format
+from emdb.schemas.results import VideoWarning
 from emdb.text.timecodes import format_time
 
 _AVI_UNKNOWN_FRAMES = 2**30  # what an AVI written to a pipe states
@@ -77,19 +78,19 @@ class Damage:
             self._last_byte = (self._last_byte if laced else packet.pos) + packet.size + extra_bytes
             self._last_s = self._clock.now_s
 
-    def warning(self, duration_s: float) -> str | None:
-        """One line for the user, once the whole file has been read."""
+    def warning(self, duration_s: float) -> VideoWarning | None:
+        """What to tell the user, once the whole file has been read."""
         stated_s = stated_length_s(self._container, self._stream)
         if stated_s and self._is_cut_off(duration_s, stated_s):
-            fault = f"cut off at {format_time(duration_s)} of {format_time(stated_s)}"
-        elif self.found:
-            fault = "damaged in places"
-        elif self._clock.seams_s and not self._clock.may_restart:
-            fault = f"timestamps jump at {format_time(max(0, self._clock.seams_s[0] - self.first_s))}"
-            return f"{fault}; the gap was closed, so later times may differ from a player's"
-        else:
-            return None
-        return f"{fault}; kept all that could be read"
+            span = f"{format_time(duration_s)} of {format_time(stated_s)}"
+            return VideoWarning("cut_off", f"cut off at {span}; kept all that could be read")
+        if self.found:
+            return VideoWarning("damaged", "damaged in places; kept all that could be read")
+        if self._clock.seams_s and not self._clock.may_restart:
+            jump = f"timestamps jump at {format_time(max(0, self._clock.seams_s[0] - self.first_s))}"
+            message = f"{jump}; the gap was closed, so later times may differ from a player's"
+            return VideoWarning("timestamp_jump", message)
+        return None
 
     def _is_cut_off(self, duration_s: float, stated_s: float) -> bool:
         container, stream = self._container, self._stream

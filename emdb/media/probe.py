@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from emdb.media.container import is_format
 from emdb.media.damage import stated_length_s
 from emdb.media.source import Source, open_source, read_opening
+from emdb.schemas.results import VideoWarning
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Probe:
     width: int  # as displayed; 0 for sound only
     height: int
     has_audio: bool
-    warning: str | None = None  # of sound only, which is measured here
+    warning: VideoWarning | None = None  # of sound only, which is measured here
 
 
 def probe(path: Path) -> Probe:
@@ -30,13 +30,11 @@ def probe(path: Path) -> Probe:
         )
 
 
-def is_cut_off(path: Path) -> bool | None:
-    """Without decoding it. None for a file that states no length to fall short of."""
+def is_cut_off(path: Path) -> bool:
+    """Whether the file falls short of the length that it states. Nothing is decoded."""
     with open_source(path, read_opening(path)) as source:
-        is_fragmented = is_format(source.container, "mov") and not source.main.frames
-        if (source.damage.warning(_length_by_packets_s(source)) or "").startswith("cut off"):
-            return True
-        return None if is_fragmented or not stated_length_s(source.container, source.main) else False
+        warning = source.damage.warning(_length_by_packets_s(source))
+    return warning is not None and warning.kind == "cut_off"
 
 
 def _length_by_packets_s(source: Source) -> float:

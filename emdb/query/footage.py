@@ -12,7 +12,7 @@ import numpy as np
 
 from emdb.config.memory import SOUND_STEP_S
 from emdb.query.findings import Span
-from emdb.schemas.footage import GAP_WARNING, Floats, Passage, Timeline
+from emdb.schemas.footage import Floats, Passage, Timeline
 from emdb.schemas.results import Episode, Video
 from emdb.structure.episodes import change_scores
 
@@ -37,7 +37,7 @@ class Footage:
 
     @property
     def span(self) -> Span:
-        if GAP_WARNING.format(stage="frames") in (self.video.warning or ""):  # its last frames may be lost
+        if "frames" in self.video.stages_with_gaps:  # its last frames may be lost
             return Span(0.0, self.video.duration_s)
         return Span(0.0, float(self.timeline.ends_s[-1]))
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emdb.schemas.results import Cue as Cue
-from emdb.schemas.results import Detection, SourceFile, Video
+from emdb.schemas.results import Detection, SourceFile, Video, VideoWarning
 
 Pixels = NDArray[np.uint8]  # height x width x RGB, upright
 Greys = NDArray[np.uint8]  # height x width
@@ -20,8 +20,7 @@ Floats = NDArray[np.float32]
 
 NOTE_KEY_PREFIX = "note:"  # of a memory that a model wrote from what it had read, not from frames
 FINISHED = math.inf  # the mark of a stage that has read the whole video
-PREVIEWED = 0.5  # that of the frames stage while a few frames from all over the video stand in for its own
-GAP_WARNING = "the {stage} stage may have gaps since a repair, until the file is ingested again"
+PREVIEWED = 0.5  # the mark of the frames stage while only a preview's sparse frames are stored
 
 
 @dataclass(frozen=True)
@@ -136,6 +135,29 @@ class SpeechSource:
 
 
 @dataclass(frozen=True)
+class Fingerprint:
+    """Digests by which a file is recognised when whole, partly copied, or grown."""
+
+    file_hash: str = ""  # SHA-256 of all its bytes
+    prefix_hashes: tuple[str, ...] = ()  # short digests of ever longer starts of it; may be unknown
+    tail_hash: str | None = None  # of its last bytes; None if unknown, or if they are mere padding
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> Fingerprint:
+        return cls(stored["file_hash"], tuple(stored["prefix_hashes"]), stored["tail_hash"])
+
+
+@dataclass(frozen=True)
+class ForgottenFile:
+    """What is kept of a forgotten video, so that `watch` does not add it again."""
+
+    path_hash: str
+    size_bytes: int
+    modified_ns: int
+    fingerprint: Fingerprint
+
+
+@dataclass(frozen=True)
 class VideoRecord:
     """A row of the videos table: the public description, and what ingest keeps about it."""
 
@@ -146,13 +168,12 @@ class VideoRecord:
     spatial_scale: float | None = None  # the video's usual change, which change_score divides by
     flow_scale: float | None = None
     described: bool = False  # its date, chapter marks, language and tracks have been worked out
-    speech_source: SpeechSource | None = None  # None until the speech is begun, and in format 1
+    speech_source: SpeechSource | None = None  # None until the speech is begun
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)  # of the file as last ingested
+    other_paths: tuple[str, ...] = ()  # of copies, and where the file used to be; the latest last
 
-    @property
-    def stages_with_gaps(self) -> set[str]:
-        """Those that lost rows while the file was not there to be read again."""
-        warning = self.video.warning or ""
-        return {stage for stage in self.marks_s if GAP_WARNING.format(stage=stage) in warning}
+    def with_warnings(self, warnings: Iterable[VideoWarning]) -> VideoRecord:
+        return replace(self, video=replace(self.video, warnings=tuple(dict.fromkeys(warnings))))
 
     @property
     def is_askable(self) -> bool:

@@ -4,19 +4,34 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
+
+Outcome = Literal["ingested", "updated", "unchanged", "moved", "duplicate", "failed", "stopped"]
+WarningKind = Literal[
+    "cut_off", "damaged", "timestamp_jump", "subtitles_skipped", "speech_unclear", "text_unreadable", "gaps"
+]
+
+
+@dataclass(frozen=True)
+class VideoWarning:
+    """Something that is missing from, or doubtful about, what was read of a video."""
+
+    kind: WarningKind
+    message: str
+    stage: str | None = None  # reading this stage again clears it; None if it is about the file
 
 
 @dataclass(frozen=True)
 class Video:
     video_id: str
     path: str
-    content_hash: str
+    content_hash: str  # SHA-256 of the file as first ingested; it stays if the file grows
     duration_s: float
     width: int  # as displayed; 0 for sound only
     height: int
     has_audio: bool
     status: str  # "ready", or "partial" while a started stage has not reached the end
-    warning: str | None = None
+    warnings: tuple[VideoWarning, ...] = ()
     stages: tuple[str, ...] = ()  # those finished
     recorded_at: datetime | None = None  # from the file's tags, always with a time zone
     tags: tuple[str, ...] = ()  # the user's
@@ -30,6 +45,11 @@ class Video:
     def main_stage(self) -> str:
         """The stage without which it cannot be asked about."""
         return "frames" if self.has_picture else "speech"
+
+    @property
+    def stages_with_gaps(self) -> set[str]:
+        """Those that lost rows while the file was not there to be read again."""
+        return {warning.stage for warning in self.warnings if warning.kind == "gaps" and warning.stage}
 
 
 @dataclass(frozen=True)
@@ -46,10 +66,9 @@ class Ingested:
     """What became of one file."""
 
     path: str
-    outcome: str  # "ingested", "unchanged" or "failed"; "stopped" only where the caller stops the ingest
+    outcome: Outcome
     video: Video | None = None
     error: str | None = None
-    detail: str = ""  # added, updated, replaced, duplicate, moved, skipped, failed or stopped
 
 
 @dataclass(frozen=True)

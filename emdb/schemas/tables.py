@@ -1,4 +1,7 @@
-"""Arrow schemas of the stored tables. Every row names its video by content hash."""
+"""Arrow schemas of the stored tables. Every row names its video by content hash.
+
+A change here is a change of format: see `emdb/store/migration.py`.
+"""
 
 import pyarrow as pa
 
@@ -35,14 +38,13 @@ SCHEMAS = {
         width=pa.int32(),
         height=pa.int32(),
         has_audio=pa.bool_(),
-        warning=pa.string(),
+        warnings=pa.list_(pa.struct([(name, pa.string()) for name in ("kind", "message", "stage")])),
         size_bytes=pa.int64(),
         modified_ns=pa.int64(),
         marks_s=pa.list_(pa.struct([("stage", pa.string()), ("mark_s", pa.float64())])),
         spatial_scale=pa.float64(),
         flow_scale=pa.float64(),
         serial=pa.int64(),  # random; new each time a video is added, so that indexes can tell
-        # Format 1 lacks the columns from here on.
         recorded_at=pa.string(),  # ISO 8601, which keeps the time zone
         row_counts=pa.list_(pa.struct([("table", pa.string()), ("rows", pa.int64())])),
         tags=pa.list_(pa.string()),
@@ -51,6 +53,11 @@ SCHEMAS = {
         speech_source=pa.struct(
             [("subtitles_stamp", pa.string()), ("language", pa.string()), ("audio_track", pa.int32())]
         ),
+        fingerprint=pa.struct(
+            [("file_hash", pa.string()), ("prefix_hashes", pa.list_(pa.string())), ("tail_hash", pa.string())]
+        ),
+        other_paths=pa.list_(pa.string()),
+        format=pa.int32(),  # of this row, so that a backup or a rolled-back table can be upgraded too
     ),
     **{stage.table: _stage_table(stage) for stage in STAGES},
     "episodes": _table(

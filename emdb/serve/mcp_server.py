@@ -94,7 +94,7 @@ def create_server(db: Database) -> MCPServer:
     def sql(query: str) -> list[str]:
         """Run one read-only DuckDB SELECT and return its rows. The views:
 
-        videos(video_id, path, content_hash, duration_s, width, height, has_audio, status, warning, stages,
+        videos(video_id, path, content_hash, duration_s, width, height, has_audio, status, warnings, stages,
             recorded_at, tags, language, summary)
         frames(video_id, time_s, spatial_diff, flow_diff, change_score, keyframe_s): a row a second
         detections(video_id, time_s, label, score, x0, y0, x1, y1, model): on some frames only; box in 0..1

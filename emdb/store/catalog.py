@@ -11,22 +11,24 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emdb.schemas.footage import FINISHED, SpeechSource, VideoRecord
-from emdb.schemas.results import Video
+from emdb.config.store import FORMAT_VERSION
+from emdb.schemas.footage import FINISHED, Fingerprint, SpeechSource, VideoRecord
+from emdb.schemas.results import Video, VideoWarning
 from emdb.schemas.tables import STAGE_TABLES
 
 TABLE_STAGES = {table: stage for stage, table in STAGE_TABLES.items()}
-_DERIVED = ("status", "stages", "recorded_at", "tags")
+_CONVERTED = ("status", "stages", "recorded_at", "tags", "warnings")
+_PLAIN_COLUMNS = [column.name for column in fields(Video) if column.name not in _CONVERTED]
 
 
 @dataclass(frozen=True)
 class CatalogEntry:
     record: VideoRecord
     serial: int  # tells a video from the same video ingested again after it was forgotten or restarted
-    row_counts: Mapping[str, int] = field(default_factory=dict)  # by stage table; format 1 kept none
+    row_counts: Mapping[str, int] = field(default_factory=dict)  # by stage table
 
     def row_count(self, table: str) -> int | None:
-        """How many of ingest's rows lie below the mark, if that is known."""
+        """How many of ingest's rows lie below the mark; None if they are not counted yet."""
         return self.row_counts.get(table) if self.mark_s(table) else 0
 
     def mark_s(self, table: str) -> float:
@@ -37,17 +39,19 @@ class CatalogEntry:
         marks_s = {mark["stage"]: mark["mark_s"] for mark in row["marks_s"]}
         finished = tuple(stage for stage in STAGE_TABLES if marks_s.get(stage) == FINISHED)
         video = Video(
-            **{one.name: row[one.name] for one in fields(Video) if one.name not in _DERIVED},
+            **{name: row[name] for name in _PLAIN_COLUMNS},
             status="ready" if finished and len(finished) == len(marks_s) else "partial",
             stages=finished,
             recorded_at=row["recorded_at"] and datetime.fromisoformat(row["recorded_at"]),
-            tags=tuple(row["tags"] or ()),
+            tags=tuple(row["tags"]),
+            warnings=tuple(VideoWarning(**warning) for warning in row["warnings"]),
         )
-        counts = {count["table"]: count["rows"] for count in row["row_counts"] or ()}
+        counts = {count["table"]: count["rows"] for count in row["row_counts"]}
         scales = row["spatial_scale"], row["flow_scale"]
         stamp = row["size_bytes"], row["modified_ns"]
         source = row["speech_source"] and SpeechSource(**row["speech_source"])
-        record = VideoRecord(video, *stamp, marks_s, *scales, bool(row["described"]), source)
+        identity = Fingerprint.of(row["fingerprint"]), tuple(row["other_paths"])
+        record = VideoRecord(video, *stamp, marks_s, *scales, row["described"], source, *identity)
         return cls(record, row["serial"], counts)
 
     def to_row(self) -> dict[str, Any]:
@@ -61,6 +65,8 @@ class CatalogEntry:
             "recorded_at": video.recorded_at and video.recorded_at.isoformat(),
             "marks_s": marks_s,
             "speech_source": self.record.speech_source and asdict(self.record.speech_source),
+            "fingerprint": asdict(self.record.fingerprint),
+            "format": FORMAT_VERSION,
             "serial": self.serial,
             "row_counts": [{"table": table, "rows": rows} for table, rows in self.row_counts.items()],
         }
@@ -73,7 +79,8 @@ class Catalog:
 
     @cached_property
     def records(self) -> list[VideoRecord]:
-        return sorted((entry.record for entry in self.entries.values()), key=lambda one: one.video.video_id)
+        records = (entry.record for entry in self.entries.values())
+        return sorted(records, key=lambda record: record.video.video_id)
 
     @cached_property
     def hashes_by_serial(self) -> dict[int, str]:

@@ -15,13 +15,14 @@ from emdb.config.serve import UPLOADS_FOLDER
 from emdb.errors import InputError, StoreError
 from emdb.library.naming import find_record
 from emdb.library.selection import retagged
-from emdb.schemas.footage import FINISHED, GAP_WARNING, NOTE_KEY_PREFIX, VideoRecord
-from emdb.schemas.results import Episode, Video
+from emdb.schemas.footage import FINISHED, NOTE_KEY_PREFIX, VideoRecord
+from emdb.schemas.results import Episode, Video, VideoWarning
 from emdb.schemas.tables import DERIVED_TABLES, EMBEDDED_STAGES, SCHEMAS, STAGE_TABLES
 from emdb.store.catalog import TABLE_STAGES, Catalog, CatalogEntry
 from emdb.store.disk.folder import Folder
 from emdb.store.lance import Expr, col
-from emdb.store.tables import Tables, as_rows, of_video
+from emdb.store.migration import read_records
+from emdb.store.tables import Tables, as_rows, ingested_before, of_video
 
 ROW_TABLES = tuple(name for name in SCHEMAS if name != "videos")
 
@@ -47,7 +48,7 @@ class Ledger:
         if catalog.version and catalog.version == self.tables.newest("videos"):
             return catalog  # a search asks often, and a listing costs a fraction of a call to LanceDB
         if catalog.version != (version := self.tables.version("videos")):
-            rows = self.tables.read_all("videos")
+            rows = read_records(self.tables)
             for row in rows:
                 row["path"] = self._relocated(row["path"])
             catalog = self._catalog = Catalog(
@@ -94,7 +95,7 @@ class Ledger:
             self.check_model(role, name)
             models = self.folder.models()
             if models.get(role) != name:
-                self.folder.write_marker({**models, role: name})
+                self.folder.write_marker(models={**models, role: name})
 
     def put_record(self, record: VideoRecord) -> None:
         """Add a video, or change what is known of one."""
@@ -103,7 +104,7 @@ class Ledger:
     def commit(self, record: VideoRecord, rows: Mapping[str, pa.Table]) -> None:
         """Add rows to the stage tables, then the record whose marks make them count.
 
-        A known video keeps its tags, which a user may have changed since `record` was read.
+        A known video keeps its tags and other paths, which may have changed since `record` was read.
         """
         content_hash = record.video.content_hash
         labelled = {table: _labelled(table, content_hash, part) for table, part in rows.items() if len(part)}
@@ -116,8 +117,10 @@ class Ledger:
                         log.warning("%s was forgotten during its ingest, and stays so", record.video.video_id)
                     return
                 self._delete_rows(content_hash)  # a forget that was cut short leaves some
+                self.folder.forgotten.discard(record)
             else:
-                record = replace(record, video=replace(record.video, tags=known.record.video.tags))
+                video = replace(record.video, tags=known.record.video.tags)
+                record = replace(record, video=video, other_paths=known.record.other_paths)
             for table, part in labelled.items():
                 self.tables.append(table, part)
             serial = known.serial if known else secrets.randbits(63)
@@ -146,10 +149,8 @@ class Ledger:
             return changed.video
         raise InputError(f"{video.video_id} was forgotten meanwhile")
 
-    def restart(
-        self, content_hash: str, stages: Collection[str], change: Callable[[VideoRecord], VideoRecord]
-    ) -> None:
-        """Set stages back to the video's start, in one commit with `change` to its record.
+    def restart(self, content_hash: str, stages: Collection[str]) -> None:
+        """Set stages back to the video's start, and drop their rows and warnings.
 
         What was derived from them goes first, so that no interruption leaves it beside newer rows.
         """
@@ -165,10 +166,27 @@ class Ledger:
             if "frames" in stages:  # the detections that questions added
                 self.tables.delete("sightings", own & (col("chunk_s") < 0))
             marks_s = {**known.record.marks_s, **dict.fromkeys(stages, 0.0)}
-            record = change(replace(known.record, marks_s=marks_s))
+            warnings = (warning for warning in known.record.video.warnings if warning.stage not in stages)
+            record = replace(known.record, marks_s=marks_s).with_warnings(warnings)
             self._put_entry(replace(known, record=record, serial=secrets.randbits(63)))
             for stage in stages:
                 self.tables.delete(STAGE_TABLES[stage], own)
+
+    def extend(self, grown: VideoRecord) -> None:
+        """Take a video's longer file, whose marks are set back to where reading resumes. Memories stay."""
+        content_hash = grown.video.content_hash
+        with self.folder.writing():
+            known = self.catalog().entries.get(content_hash)
+            if known is None or known.record.fingerprint == grown.fingerprint:
+                return
+            self.tables.delete("outlines", of_video(content_hash))
+            counts = {
+                STAGE_TABLES[stage]: self.count_ingested(STAGE_TABLES[stage], content_hash, mark_s)
+                for stage, mark_s in grown.marks_s.items()
+            }
+            record = replace(grown, video=replace(grown.video, tags=known.record.video.tags))
+            self._put_entry(CatalogEntry(record, secrets.randbits(63), counts))
+            self.discard_uncommitted(content_hash)
 
     def discard_uncommitted(self, content_hash: str) -> None:
         """Delete what a commit that was cut short left, before the marks move past it."""
@@ -193,19 +211,16 @@ class Ledger:
         table = STAGE_TABLES[stage]
         with self.folder.writing():
             known = self.catalog().entries[content_hash]
-            record, video = known.record, known.record.video
-            if stage not in record.stages_with_gaps:
-                warning = "; ".join(filter(None, [video.warning, GAP_WARNING.format(stage=stage)]))
-                record = replace(record, video=replace(video, warning=warning))
+            message = f"the {stage} stage may have gaps since a repair, until the file is ingested again"
+            warnings = [*known.record.video.warnings, VideoWarning("gaps", message, stage)]
+            record = known.record.with_warnings(warnings)
             kept = self.count_ingested(table, content_hash, known.mark_s(table))
             if stage == "frames" and not kept:  # its mark tells a question that there are frames to read
                 record = replace(record, marks_s={**record.marks_s, stage: 0.0})
             self._put_entry(CatalogEntry(record, secrets.randbits(63), {**known.row_counts, table: kept}))
 
     def count_ingested(self, table: str, content_hash: str, mark_s: float) -> int:
-        """A video's rows that ingest wrote before a mark."""
-        where = of_video(content_hash) & (col("chunk_s") >= 0)
-        return self.tables.count(table, where if mark_s == FINISHED else where & (col("chunk_s") < mark_s))
+        return self.tables.count(table, ingested_before(content_hash, mark_s))
 
     def delete_past_mark(self, table: str, entry: CatalogEntry) -> None:
         """Needs the folder's write lock."""
@@ -221,8 +236,9 @@ class Ledger:
     def forget(self, content_hash: str) -> None:
         with self.folder.writing():
             if record := self.record(content_hash):
+                self.folder.forgotten.add(record)
                 self._delete_upload(record.video)
-            self.folder.spares.drop_record(content_hash)
+            self.folder.backup.drop_record(content_hash)
             self.tables.delete("videos", of_video(content_hash))  # from here on none of its rows count
             self._delete_rows(content_hash)
 
@@ -230,9 +246,8 @@ class Ledger:
         """Needs the folder's write lock."""
         content_hash, catalog = entry.record.video.content_hash, self.catalog()
         row = as_rows("videos", [entry.to_row()])
-        self.tables.add_missing_columns("videos")
         self.tables.replace("videos", content_hash, row, ["content_hash"])
-        self.folder.spares.keep_record(row.to_pylist()[0])
+        self.folder.backup.keep_record(row.to_pylist()[0])
         # Reading the table back after each commit would cost the square of the number of videos.
         entries = {**catalog.entries, content_hash: CatalogEntry.from_row(row.to_pylist()[0])}
         self._catalog = Catalog(self.tables.version("videos"), entries)
@@ -262,8 +277,8 @@ class Ledger:
 
 
 def _row_counts(known: CatalogEntry | None, added: Mapping[str, pa.Table]) -> dict[str, int]:
-    before = {table: known.row_count(table) if known else 0 for table in TABLE_STAGES}
-    return {table: rows + len(added.get(table, ())) for table, rows in before.items() if rows is not None}
+    before = {table: known and known.row_count(table) for table in TABLE_STAGES}
+    return {table: (rows or 0) + len(added.get(table, ())) for table, rows in before.items()}
 
 
 def _labelled(table: str, content_hash: str, rows: pa.Table) -> pa.Table:

@@ -17,10 +17,11 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from emdb.config import store as config
+from emdb.schemas.footage import FINISHED
 from emdb.schemas.tables import SCHEMAS
 from emdb.store.disk.faults import DISK_FAULTS, damage, explained
 from emdb.store.disk.files import flushing
-from emdb.store.disk.metadata_backup import Spares
+from emdb.store.disk.metadata_backup import MetadataBackup
 from emdb.store.lance import FTS, Bitmap, Expr, MatchQuery, col, connect
 from emdb.text.files import storable
 
@@ -36,6 +37,12 @@ def of_video(content_hash: str) -> Expr:
 
 def of_videos(content_hashes: Iterable[str]) -> Expr:
     return col("content_hash").isin(content_hashes)
+
+
+def ingested_before(content_hash: str, mark_s: float) -> Expr:
+    """A video's rows that ingest wrote before a mark. Those that questions add have a negative `chunk_s`."""
+    ingested = of_video(content_hash) & (col("chunk_s") >= 0)
+    return ingested if mark_s == FINISHED else ingested & (col("chunk_s") < mark_s)
 
 
 def as_rows(name: str, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
@@ -72,7 +79,8 @@ class Tables:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._handles: dict[str, Any] = {}
-        self._spares = Spares(folder)
+        self._complete: set[str] = set()  # tables seen to have every column
+        self._backup = MetadataBackup(folder)
 
     def version(self, name: str) -> int:
         return self.reading(name, lambda table: table.version, 0)
@@ -90,10 +98,8 @@ class Tables:
         return self._select(name, columns, where, None, None)
 
     def read_all(self, name: str) -> list[dict[str, Any]]:
-        """Every row. Columns that an older format lacks are null."""
-        stored: list[str] = self.reading(name, lambda table: table.schema.names, [])
-        nulls = dict.fromkeys(SCHEMAS[name].names)
-        return [nulls | row for row in self.read(name, stored).to_pylist()]
+        """Every row, with the columns that the table has on disk."""
+        return self.reading(name, lambda table: table.to_arrow().to_pylist(), [])
 
     def add_missing_columns(self, name: str) -> None:
         if (table := self._opened(name)) is not None:
@@ -101,6 +107,13 @@ class Tables:
             if missing := [field for field in SCHEMAS[name] if field.name not in stored]:
                 with self._changing(name):
                     table.add_columns(pa.schema(missing))
+
+    def drop_unknown_columns(self, name: str) -> None:
+        if (table := self._opened(name)) is not None:
+            known = SCHEMAS[name].names
+            if unknown := [column for column in table.schema.names if column not in known]:
+                with self._changing(name):
+                    table.drop_columns(unknown)
 
     def match(self, name: str, columns: Sequence[str], where: Expr | None, text: str, k: int) -> pa.Table:
         """The rows that share most words with `text`, best first."""
@@ -127,6 +140,15 @@ class Tables:
                 .execute(rows)
             ),
         )
+
+    def upsert(self, name: str, rows: pa.Table, keys: list[str]) -> None:
+        """Add `rows`, each in place of any with the same keys, in one commit."""
+
+        def merge(table: Any) -> Any:
+            merging = table.merge_insert(keys).when_matched_update_all().when_not_matched_insert_all()
+            return merging.use_index(False).execute(rows)
+
+        self._change(name, merge)
 
     def delete(self, name: str, where: Expr) -> None:
         if self.count(name, where):
@@ -162,15 +184,28 @@ class Tables:
         self, name: str, columns: Sequence[str], where: Expr | None, words: MatchQuery | None, k: int | None
     ) -> pa.Table:
         def run(table: Any) -> pa.Table:
-            query = table.search(words).select([*columns, *([] if words is None else ["_score"])]).limit(k)
-            return (query if where is None else query.where(where)).to_arrow()
+            missing = self._missing_columns(name, table).intersection(columns)
+            stored = [column for column in columns if column not in missing] or ["content_hash"]
+            query = table.search(words).select([*stored, *([] if words is None else ["_score"])]).limit(k)
+            rows = (query if where is None else query.where(where)).to_arrow()
+            for field in map(SCHEMAS[name].field, missing):
+                rows = rows.append_column(field, pa.nulls(len(rows), field.type))
+            return rows
 
         return self.reading(name, run, SCHEMAS[name].empty_table()).select(columns)
+
+    def _missing_columns(self, name: str, table: Any) -> set[str]:
+        """Those of the schema that the table will lack until it is migrated."""
+        if name in self._complete:
+            return set()
+        if not (missing := set(SCHEMAS[name].names) - set(table.schema.names)):
+            self._complete.add(name)
+        return missing
 
     def open(self, name: str) -> Any:
         """LanceDB's table; None if it was never made, or its making was cut short."""
         if (table := self._handles.get(name)) is None:
-            reached = self._spares.versions().get(name, 0)
+            reached = self._backup.versions().get(name, 0)
             if name == "videos" and not reached:  # it is made first
                 reached = int(any(map(self.newest, SCHEMAS)))
             if self._require_version(name, reached):
@@ -215,11 +250,11 @@ class Tables:
     def _changing(self, name: str) -> Iterator[None]:
         """Refuses to build on a table that has lost versions; then flushes and notes what the block wrote."""
         with explained(self._folder, "write to", name):
-            reached = self._spares.versions() or {one: self.newest(one) for one in SCHEMAS}
+            reached = self._backup.versions() or {table: self.newest(table) for table in SCHEMAS}
             self._require_version(name, reached.get(name, 0))
             with flushing(table_path(self._folder, name)):
                 yield
-            self._spares.keep_versions({**reached, name: self.newest(name)})
+            self._backup.keep_versions({**reached, name: self.newest(name)})
 
     def _tidy(self, name: str) -> None:
         table = self.open(name)

@@ -60,5 +60,5 @@ def check_speech(video: Video, cues: Sequence[Cue]) -> None:
         log.warning("the speech of %s has been read only in part; %s", video.video_id, advice)
     elif not cues:
         cause = "none was heard" if video.has_audio else "it has no sound"
-        warned = f" ({video.warning})" if video.warning else ""
+        warned = "".join(f" ({warning.message})" for warning in video.warnings)
         raise InputError(f"{video.video_id} has no speech: {cause}, and it has no subtitles{warned}")

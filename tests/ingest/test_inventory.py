@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from emdb.errors import InputError, MediaError
 from tests.fakes import FakeModels
 from tests.footage import make_video
 from tests.ingest.helpers import column, stored
@@ -23,17 +24,17 @@ def no_models(monkeypatch):
 
 def test_an_unchanged_file_is_not_even_hashed(ingested, video, no_models, monkeypatch):
     no_models()
-    monkeypatch.setattr("emdb.ingest.inventory.content_hash", lambda _: pytest.fail("hashed"))
+    monkeypatch.setattr("emdb.ingest.inventory.take_fingerprint", lambda *_: pytest.fail("hashed"))
     assert [result.outcome for result in ingested.ingest(video)] == ["unchanged"]
 
 
 def test_a_copy_keeps_the_path_and_a_move_updates_it(ingested, video, tmp_path, no_models):
     no_models()
     copy = shutil.copy(video, tmp_path / "copy.mp4")
-    assert ingested.ingest(copy)[0].outcome == "unchanged"
+    assert ingested.ingest(copy)[0].outcome == "duplicate"
     assert places(ingested) == {"colours": str(video)}
     video.unlink()
-    assert ingested.ingest(copy)[0].outcome == "unchanged"
+    assert ingested.ingest(copy)[0].outcome == "moved"
     assert places(ingested) == {"colours": str(copy)}
 
 
@@ -41,19 +42,70 @@ def test_two_copies_in_one_run_are_read_once(db, video, tmp_path):
     results = db.ingest(video, shutil.copy(video, tmp_path / "copy.mp4"))
     assert [(each.outcome, each.video.video_id) for each in results] == [
         ("ingested", "colours"),
-        ("unchanged", "colours"),
+        ("duplicate", "colours"),
     ]
 
 
-def test_a_replaced_file_is_read_afresh_under_its_id_unless_it_is_bad(ingested, video, logged):
+def narratives(db, video_id):
+    return column(db, f"SELECT narrative FROM memories WHERE video_id = '{video_id}'")
+
+
+def test_a_bad_file_at_a_known_path_changes_nothing(ingested, video):
     before = stored(ingested)
     video.write_text("a failed download")
     assert ingested.ingest(video)[0].outcome == "failed"
     assert stored(ingested) == before
-    assert ingested.ingest(clip(video, "yellow"))[0].detail == "replaced"
-    assert places(ingested) == {"colours": str(video)}
-    assert column(ingested, "SELECT time_s FROM frames ORDER BY 1") == [0, 1]
-    assert ["colours.mp4 was overwritten" in message for message in logged] == [False, True]
+
+
+def test_a_reused_path_keeps_the_earlier_video_with_its_memories_and_tags(ingested, video, tmp_path, logged):
+    ingested.remember("colours")
+    ingested.tag("colours", "first card")
+    remembered, first_card = narratives(ingested, "colours"), video.rename(tmp_path / "unmounted")
+    [second] = ingested.ingest(clip(video, "yellow"), only="frames")
+    assert (second.outcome, second.video.video_id, second.video.tags) == ("ingested", "colours-2", ())
+    assert ingested.video("colours").tags == ("first card",)
+    assert narratives(ingested, "colours") == remembered != []
+    assert ["kept as colours until you forget it" in message for message in logged] == [True]
+    assert ingested.video(video).video_id == "colours-2"
+    with pytest.raises(MediaError, match="has changed"):
+        ingested.source("colours")
+
+    video.unlink()
+    with pytest.raises(InputError, match="could be colours, colours-2"):
+        ingested.forget(video)
+    [back] = ingested.ingest(first_card.rename(video))
+    assert (back.outcome, back.video.video_id) == ("unchanged", "colours")
+    assert ingested.source("colours") == video and len(ingested.videos()) == 2
+
+
+def test_another_video_of_the_same_size_and_time_is_told_apart(db, tmp_path):
+    file, other = clip(tmp_path / "a.mp4", "red"), clip(tmp_path / "other.mp4", "blue")
+    for path in (file, other):
+        os.truncate(path, 20_000)
+        os.utime(path, ns=(10**18, 10**18))
+    db.ingest(file, only="frames")
+    assert db.ingest(other.replace(file), only="frames")[0].video.video_id == "a-2"
+
+
+def test_an_overwritten_video_moves_to_a_copy_that_was_seen_earlier(ingested, video, tmp_path, logged):
+    copy = shutil.copy(video, tmp_path / "copy.mp4")
+    ingested.ingest(copy)
+    ingested.ingest(clip(video, "yellow"), only="frames")  # as under watch, which hands over only this file
+    assert places(ingested) == {"colours": str(copy), "colours-2": str(video)}
+    assert ingested.source("colours") == copy and not logged
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts"])
+def test_a_stalled_copy_over_a_known_video_changes_nothing(db, tmp_path, name):
+    file = make_video(tmp_path / name)
+    db.ingest(file, only="frames")
+    before, whole = stored(db), file.read_bytes()
+    file.write_bytes(whole[: len(whole) // 2])
+    assert "is cut off" in db.ingest(file, only="frames")[0].error
+    assert stored(db) == before
+    file.write_bytes(whole)
+    assert db.ingest(file, only="frames")[0].outcome == "unchanged"
+    assert db.source("a") == file
 
 
 def test_an_overwritten_video_is_kept_if_a_copy_is_ingested_with_it(ingested, video, tmp_path, logged):
@@ -74,8 +126,8 @@ def test_files_that_swap_or_pass_on_their_names_are_not_read_again(db, tmp_path,
     b.rename(c), a.rename(b), clip(a, "green")
     assert [each.outcome for each in db.ingest(tmp_path / "in", only="frames")] == [
         "ingested",
-        "unchanged",
-        "unchanged",
+        "moved",
+        "moved",
     ]
     assert places(db) == {"a": str(c), "b": str(b), "a-2": str(a)}
 

@@ -1,7 +1,6 @@
 """Reading again: after a change of subtitles or choices, and with `redo`."""
 
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -9,8 +8,9 @@ import emdb
 from emdb.errors import InputError, ModelError, StoreError
 from emdb.models.roles import Writing
 from emdb.schemas.footage import Box
+from emdb.store.migration import upgraded_record
 from emdb.store.store import Store
-from emdb.store.tables import Tables
+from emdb.store.tables import Tables, as_rows
 from tests.fakes import FakeEmbedder, FakeModels
 from tests.footage import make_video
 from tests.ingest.helpers import column, stored, write_subtitles
@@ -25,44 +25,50 @@ def said(db):
     return [cue.text for cue in db.speech("talk")]
 
 
+def store_as_format_1(db, warning=None):
+    """Leave the video's record with only what format 1 kept of it."""
+    store = Store(db.path)
+    [row] = store.tables.read_all("videos")
+    older = {name: row[name] for name in list(row)[: list(row).index("recorded_at")]} | {"warning": warning}
+    with store.folder.writing():
+        store.tables.upsert("videos", as_rows("videos", [upgraded_record(older)]), ["content_hash"])
+
+
 def test_subtitles_that_are_added_mended_or_deleted(db, talk, fake_models):
     db.ingest(talk, only="frames,speech")
     db.tag("talk", "kept")
     talk.with_suffix(".srt").write_text("not subtitles")
-    assert "talk.srt" in db.ingest(talk, only="speech")[0].video.warning
+    assert "talk.srt" in db.ingest(talk, only="speech")[0].video.warnings[0].message
     fake_models.calls.clear()
     for line in ("Mind the gap", "Mind the cap"):
         write_subtitles(talk, line)
         [result] = db.ingest(talk, only="frames,speech")
-        assert (result.outcome, result.detail, result.video.warning) == ("ingested", "updated", None)
+        assert (result.outcome, result.video.warnings) == ("updated", ())
         assert said(db) == [line]
     assert not fake_models.calls["embedder"] and db.video("talk").tags == ("kept",)
     moved = shutil.copytree(talk.parent, talk.parent.with_name("out"), copy_function=shutil.copy)
     shutil.rmtree(talk.parent)
-    assert db.ingest(moved, only="speech")[0].detail == "moved"
+    assert db.ingest(moved, only="speech")[0].outcome == "moved"
     (moved / "talk.srt").unlink()
-    assert db.ingest(moved, only="speech")[0].detail == "skipped"
+    assert db.ingest(moved, only="speech")[0].outcome == "unchanged"
     assert said(db) == ["Mind the cap"]
 
 
 def test_removing_bad_subtitles_clears_their_warning(db, talk):
     talk.with_suffix(".srt").write_text("not subtitles")
-    assert db.ingest(talk, only="speech")[0].video.warning
+    assert db.ingest(talk, only="speech")[0].video.warnings
     talk.with_suffix(".srt").unlink()
-    assert db.ingest(talk, only="speech")[0].video.warning is None
+    assert db.ingest(talk, only="speech")[0].video.warnings == ()
 
 
 def test_format_1_is_read_again_only_if_its_subtitles_differ(db, talk):
     write_subtitles(talk, "Mind the gap")
-    digest = db.ingest(talk, only="speech")[0].video.content_hash
+    db.ingest(talk, only="speech")
     old = "subtitles passed over: no cues; mend or remove it, then forget the video and ingest it again"
-    warning = f"damaged in places; kept all that could be read; {old}"
-    Store(db.path).ledger.amend(
-        digest, lambda now: replace(now, speech_source=None, video=replace(now.video, warning=warning))
-    )
+    store_as_format_1(db, f"damaged in places; kept all that could be read; {old}")
     assert db.ingest(talk, only="speech")[0].outcome == "unchanged"
     write_subtitles(talk, "Mind the cap")
-    assert db.ingest(talk, only="speech")[0].video.warning == "damaged in places; kept all that could be read"
+    assert [warning.kind for warning in db.ingest(talk, only="speech")[0].video.warnings] == ["damaged"]
     assert said(db) == ["Mind the cap"]
 
 
@@ -164,13 +170,8 @@ def test_a_file_that_is_not_dialogue_leaves_the_transcript(db, talk, monkeypatch
 @pytest.mark.parametrize("line", ["Hm", "We plant the roses in the garden on Monday morning, if it is dry."])
 def test_a_language_does_not_outdate_format_1_words_that_may_be_in_it(db, talk, line):
     write_subtitles(talk, line)
-    digest = db.ingest(talk, only="speech")[0].video.content_hash
+    db.ingest(talk, only="speech")
     talk.with_suffix(".srt").unlink()
-    Store(db.path).ledger.amend(
-        digest,
-        lambda now: replace(
-            now, speech_source=None, described=False, video=replace(now.video, language=None)
-        ),
-    )
+    store_as_format_1(db)
     assert db.ingest(talk, only="speech", language="en")[0].outcome == "unchanged"
     assert said(db) == [line]

@@ -101,7 +101,8 @@ def test_subtitles_come_before_the_transcriber_and_bad_ones_leave_a_warning(db, 
         "not subtitles"
     )
     bad, _ = db.ingest(tmp_path / "in")
-    assert "bad.srt" in bad.video.warning and "mend or remove it" in bad.video.warning
+    [warning] = bad.video.warnings
+    assert "bad.srt" in warning.message and "mend or remove it" in warning.message
     assert column(db, "SELECT origin FROM speech WHERE video_id = 'bad'") == ["whisper"]
 
 
@@ -110,7 +111,7 @@ def test_a_cut_off_file_keeps_what_can_be_read_and_says_so_once(db, tmp_path):
     video.write_bytes(video.read_bytes()[:-1500])
     db.ingest(video, only="frames")
     [result] = db.ingest(video)
-    assert result.video.warning.count("cut off") == 1
+    assert [warning.kind for warning in result.video.warnings] == ["cut_off"]
     assert 0 < result.video.duration_s < 18
 
 

@@ -49,7 +49,6 @@ def test_an_id_keeps_combining_marks(stem, video_id):
         ("b/IMG_0001", "img-0001-2"),
         ("नमस्ते", "नमस-त"),
         ("नमस-त", "नमस-त"),
-        ("ह-न-द", "हिन्दी"),
         ("Talk v1.2", "talk-v1-2"),
         (os.fsdecode(b"caf\xe9.mp4"), "caf"),
     ],
@@ -74,7 +73,7 @@ def test_a_name_that_is_not_utf_8_is_clipped_and_not_hashed_again(db, video, tmp
     file = video.rename(folder / os.fsdecode(b"caf\xe9.mp4"))
     db.ingest(folder, only="frames")
     monkeypatch.setattr("emdb.ingest.inventory.content_hash", lambda _: pytest.fail("hashed"))
-    assert db.ingest(folder, only="frames")[0].detail == "skipped"
+    assert db.ingest(folder, only="frames")[0].outcome == "unchanged"
     assert db.source("caf") == file
     assert db.clip(file, 1, 2, folder / os.fsdecode(b"\xff.mp4")).stat().st_size
     assert [one.video_id for one in db.forget(folder)] == ["caf"]

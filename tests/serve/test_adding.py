@@ -50,7 +50,7 @@ def test_only_an_upload_that_a_video_needs_is_kept(db, api, video):
     (junk,) = results_of(api, api.put("/ingest/notes.mp4", content=b"not a video"))
     (first,) = results_of(api, api.put("/ingest/Été 1.mp4", content=video.read_bytes()))
     (again,) = results_of(api, api.put("/ingest/again.mp4", content=video.read_bytes()))
-    assert [result["outcome"] for result in (junk, first, again)] == ["failed", "ingested", "unchanged"]
+    assert [result["outcome"] for result in (junk, first, again)] == ["failed", "ingested", "duplicate"]
     assert copies_in(db) == [Path(first["video"]["path"])]
     assert api.get("/videos/été-1/source").content == video.read_bytes()
     db.forget("été-1")
@@ -97,7 +97,7 @@ def test_subtitles_come_with_an_upload_or_after_it(db, api, video):
 
     mended = SUBTITLES.replace(b"boils", b"sings loudly")
     (result,) = results_of(api, api.put("/videos/talk/subtitles", content=mended))
-    assert (result["detail"], db.speech("talk")[0].text) == ("updated", "the kettle sings loudly")
+    assert (result["outcome"], db.speech("talk")[0].text) == ("updated", "the kettle sings loudly")
     refusal = api.put("/videos/talk/subtitles", content=b"a shopping list")
     assert refusal.json()["error"].startswith("the file is not valid subtitles")
     assert Path(db.video("talk").path).with_suffix(".srt").read_bytes() == mended
@@ -118,7 +118,7 @@ def test_subtitles_that_come_while_their_video_is_read_are_read_too(db, api, vid
     second = api.put("/videos/talk/subtitles", content=SUBTITLES)
     paused_ingest.release.set()
     assert second.json()["job_id"] > first.json()["job_id"]
-    assert results_of(api, second)[0]["detail"] == "updated"
+    assert results_of(api, second)[0]["outcome"] == "updated"
     assert db.speech("talk")[0].text == "the kettle boils"
 
 
@@ -135,19 +135,16 @@ def test_a_video_removed_while_it_is_read_leaves_no_job_to_resume(db, api, video
     assert not db.videos() and not copies_in(db)
 
 
-def test_a_replaced_file_is_still_reported_after_a_stop_and_resume(db, api, tmp_path, paused_ingest):
+def test_forgetting_an_overwritten_video_leaves_the_job_of_the_new_one(db, api, tmp_path, paused_ingest):
     file = make_video(tmp_path / "talk.mp4", [("red", 1)])
     db.ingest(file, only="frames")
-    job_id = api.post("/ingest", json={"path": str(make_video(file))}).json()["job_id"]
+    added = api.post("/ingest", json={"path": str(make_video(file))})
     paused_ingest.reached.wait()
-    while [video.duration_s > 2 for video in db.videos()] != [True]:
-        time.sleep(0.05)
-    api.post(f"/jobs/{job_id}/stop")
+    assert api.delete("/videos/talk").is_success
     paused_ingest.release.set()
-    (stopped,) = finished(api, job_id)["results"]
-    (resumed,) = results_of(api, api.post(f"/jobs/{job_id}/resume"))
-    assert (stopped["outcome"], stopped["detail"]) == ("stopped", "replaced")
-    assert (resumed["outcome"], resumed["detail"]) == ("ingested", "replaced")
+    (result,) = results_of(api, added)
+    assert result["outcome"] == "ingested"
+    assert [(video.video_id, video.status) for video in db.videos()] == [("talk-2", "ready")]
 
 
 def test_a_stopped_upload_is_kept_until_it_is_resumed_or_dismissed(db, api, video, paused_ingest):
@@ -165,7 +162,7 @@ def test_a_stopped_upload_is_kept_until_it_is_resumed_or_dismissed(db, api, vide
     assert api.delete(f"/jobs/{waiting}").is_success and len(copies_in(db)) == 1
     assert api.get(f"/jobs/{waiting}").status_code == 404
     (result,) = results_of(api, api.post(f"/jobs/{running}/resume"))
-    assert (result["detail"], result["video"]["status"]) == ("added", "ready")
+    assert (result["outcome"], result["video"]["status"]) == ("ingested", "ready")
     assert api.post("/ingest", json={"path": "none"}).json()["job_id"] > waiting
 
 
@@ -177,7 +174,7 @@ def test_a_job_goes_on_under_the_next_server(db, video, paused_ingest):
         assert api.get(f"/jobs/{job_id}").json()["status"] == "running"
         paused_ingest.release.set()
         job = finished(api, job_id)
-    assert (job["stopped"], job["counts"], db.video("colours").status) == (False, {"added": 1}, "ready")
+    assert (job["stopped"], job["counts"], db.video("colours").status) == (False, {"ingested": 1}, "ready")
 
 
 def test_a_job_that_keeps_killing_the_server_is_not_resumed(db, video):
@@ -188,7 +185,7 @@ def test_a_job_that_keeps_killing_the_server_is_not_resumed(db, video):
     with serving(db) as url, client_of(url) as api:
         assert "died 2 times" in finished(api, job_id)["error"]
         assert not db.videos()
-        assert results_of(api, api.post(f"/jobs/{job_id}/resume"))[0]["detail"] == "added"
+        assert results_of(api, api.post(f"/jobs/{job_id}/resume"))[0]["outcome"] == "ingested"
 
 
 def test_an_orphaned_upload_is_offered_and_an_incomplete_upload_is_deleted(db, video):
@@ -219,9 +216,11 @@ def test_failed_jobs_are_listed_for_longer_than_successful_jobs(api, video, monk
 def test_the_files_of_a_watched_folder_become_jobs(db, video, tmp_path):
     folder = tmp_path / "camera"
     db.ingest(make_video(folder / "old.mp4", [("red", 2)]))
+    db.ingest(make_video(folder / "forgotten.mp4", [("cyan", 2)]), only="frames")
+    db.forget("forgotten")
     with serving(db, watch=[folder]) as url, client_of(url) as api:
         shutil.copy(video, folder)
         while not (jobs := [job for job in api.get("/jobs").json() if job["status"] == "finished"]):
             time.sleep(0.05)
-    assert [(job["source"], job["counts"]["added"]) for job in jobs] == [("watch", 1)]
-    assert db.video("colours").status == "ready"
+    assert [(job["source"], job["counts"]["ingested"]) for job in jobs] == [("watch", 1)]
+    assert {video.video_id: video.status for video in db.videos()} == {"colours": "ready", "old": "ready"}

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from emdb.schemas.footage import Cue
-from emdb.schemas.results import Chapter, Outline, Track
+from emdb.schemas.results import Chapter, Outline, Track, VideoWarning
 from emdb.store.sql.queries import select, summarise
 from emdb.store.store import Store
 from emdb.store.tables import as_rows
@@ -109,5 +109,5 @@ def test_a_commit_keeps_tags_that_were_added_since_its_record_was_read(store):
     Store(store.folder.path).ledger.amend(
         ANT, lambda now: replace(now, video=replace(now.video, tags=("pets",)))
     )
-    store.ledger.put_record(replace(record, video=replace(record.video, warning="cut off")))
-    assert rows(store, "SELECT tags, warning FROM videos") == [(["pets"], "cut off"), ([], None)]
+    store.ledger.put_record(record.with_warnings([VideoWarning("cut_off", "cut off")]))
+    assert rows(store, "SELECT tags, warnings[1].kind FROM videos") == [(["pets"], "cut_off"), ([], None)]

@@ -6,6 +6,7 @@ import lancedb
 import pytest
 from filelock import FileLock
 
+from emdb.config.store import FORMAT_VERSION
 from emdb.errors import StoreError
 from emdb.store.store import Store
 from emdb.store.upkeep.compaction import compact
@@ -43,12 +44,12 @@ def test_settings_may_come_first_and_the_folder_may_have_any_name(tmp_path):
     add_video(Store(folder), "ant", chunks=1)
     compact(Store(folder))
     assert len(Store(folder).reads.pictures(hash_of("ant"), [0, 8])) == 2
-    assert json.loads((folder / "emdb.json").read_bytes())["format"] == 2
+    assert json.loads((folder / "emdb.json").read_bytes())["format"] == FORMAT_VERSION
     assert list(tmp_path.iterdir()) == [folder]
 
 
 @pytest.mark.parametrize(
-    ("marker", "cause"), [('{"format": 3}', "format 3.*upgrade"), ("", "damaged"), ("[]", "damaged")]
+    ("marker", "cause"), [('{"format": 99}', "format 99.*upgrade"), ("", "damaged"), ("[]", "damaged")]
 )
 def test_a_newer_or_damaged_format_is_refused_untouched(store, marker, cause):
     (store.folder.path / "emdb.json").write_text(marker)

@@ -123,7 +123,7 @@ def test_without_its_file_a_video_keeps_the_rows_that_are_left(db, monkeypatch, 
     checks = db.doctor(repair=True)
     assert all(check.ok for check in checks)
     assert any("film keeps 2 of the 3 rows of its speech stage" in check.detail for check in checks)
-    assert "frames stage may have gaps" in db.video("film").warning
+    assert "frames" in db.video("film").stages_with_gaps
     assert db.frames("film", limit=18) == [still for still in stills if still.time_s // 6 != place]
     assert len(db.speech("film")) == 2
     diffs = Store(db.path).reads.timeline(whole.content_hash).spatial_diffs
@@ -234,7 +234,7 @@ def test_a_folder_that_was_emptied_by_hand_starts_afresh(store):
 
 
 @pytest.mark.parametrize("table", ["videos", "speech"])
-def test_format_1_has_no_spares_and_keeps_its_rows_aside(table, tmp_path):
+def test_format_1_has_no_backup_and_keeps_its_rows_aside(table, tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / "format-1.zip", tmp_path)
     path = tmp_path / "db"
     if table == "videos":

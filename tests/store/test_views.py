@@ -14,7 +14,7 @@ from emdb.store.sql.queries import export, select, stream, summarise
 from tests.store.rows import DOG, add_video, chunk_of, hash_of, leave_uncommitted, memory_of, record_of
 
 COLUMNS = {
-    "videos": "video_id path content_hash duration_s width height has_audio status warning stages "
+    "videos": "video_id path content_hash duration_s width height has_audio status warnings stages "
     "recorded_at tags language summary",
     "frames": "video_id time_s spatial_diff flow_diff change_score keyframe_s",
     "detections": "video_id time_s label score x0 y0 x1 y1 model",

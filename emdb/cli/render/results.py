@@ -23,8 +23,8 @@ def print_ingested(outcomes: Sequence[Ingested]) -> None:
 
 def print_watched(outcome: Ingested) -> None:
     """One line per changed file."""
-    if outcome.detail != "skipped":
-        say(f"{outcome.detail:<9}  {outcome.video.video_id if outcome.video else '-'}  {outcome.path}")
+    if outcome.outcome != "unchanged":
+        say(f"{outcome.outcome:<9}  {outcome.video.video_id if outcome.video else '-'}  {outcome.path}")
 
 
 def print_forgotten(videos: Sequence[Video]) -> None:
@@ -43,7 +43,7 @@ def print_videos(videos: Sequence[Video]) -> None:
                 video.video_id,
                 format_time(video.duration_s),
                 _size(video),
-                video.status + (", warning" if video.warning else ""),
+                video.status + (", warning" if video.warnings else ""),
                 video.path,
             )
             for video in videos
@@ -68,7 +68,7 @@ def print_summary(summary: Summary) -> None:
         "language": video.language,
         "tags": ", ".join(video.tags),
         "status": video.status,
-        "warning": video.warning,
+        "warnings": "; ".join(warning.message for warning in video.warnings),
         "stages": ", ".join(video.stages),
         "rows": ", ".join(f"{view} {count:,}" for view, count in summary.row_counts.items()),
         "episodes": ", ".join(format_span(episode.start_s, episode.end_s) for episode in summary.episodes),

@@ -16,12 +16,13 @@ from emdb.config.ingest import CHUNK_S
 from emdb.config.media import SPEECH_RATE_HZ
 from emdb.errors import InputError, ModelError
 from emdb.ingest.stages.stage import Row, cue_rows
-from emdb.ingest.terms import screen_terms
+from emdb.ingest.stages.terms import screen_terms
 from emdb.media.audio import read_track, track_choices
 from emdb.media.words.languages import language_name, typed_language
 from emdb.media.words.subtitles import Subtitles, find_subtitles
 from emdb.models.roles import Transcriber, Transcript
 from emdb.schemas.footage import Cue, Floats
+from emdb.schemas.results import VideoWarning
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -54,7 +55,7 @@ class Listening:
 class Heard:
     chunk_s: float
     rows: list[Row] | None  # None with a warning that completes no chunk
-    warning: str | None = None
+    warning: VideoWarning | None = None
 
 
 def hear(
@@ -101,8 +102,8 @@ def hear(
     return events()
 
 
-def subtitles_warning(problem: str) -> str:
-    return f"subtitles passed over: {problem}".replace("; ", ", so ")
+def subtitles_warning(problem: str) -> VideoWarning:
+    return VideoWarning("subtitles_skipped", f"subtitles passed over: {problem}", "speech")
 
 
 def subtitle_chunks(cues: Sequence[Cue], start_s: float) -> list[CueChunk]:
@@ -166,13 +167,14 @@ def _speaks_for(least_s: float, path: Path, numbers: list[int], transcriber: Tra
     return any(total_s >= least_s for total_s in totals_s)
 
 
-def _lost_warning(language: str, model: str) -> str:
-    warning = (
+def _lost_warning(language: str, model: str) -> VideoWarning:
+    loss = (
         f"speech that sounds like {language_name(language)} is left out where {model} could not make it out"
     )
+    advice = f"ingest with `--redo speech --role transcriber={config.ABLEST_TRANSCRIBER}`"
     if model == config.ABLEST_TRANSCRIBER:
-        return f"{warning}: put subtitles beside the file"
-    return f"{warning}: ingest with `--redo speech --role transcriber={config.ABLEST_TRANSCRIBER}`"
+        advice = "put subtitles beside the file"
+    return VideoWarning("speech_unclear", f"{loss}: {advice}", "speech")
 
 
 def _sound_chunks(

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from emdb.models.registry import Models
     from emdb.models.roles import TextEmbedder
     from emdb.schemas.footage import Cue
+    from emdb.schemas.results import VideoWarning
 
 Row = dict[str, Any]  # by column, less content_hash and chunk_s
 
@@ -20,7 +21,7 @@ class PictureStage(ABC):
 
     roles: ClassVar[tuple[str, ...]] = ()  # of the models that it needs
     needs_source_size: ClassVar[bool] = False  # whether it calls `Sample.at_source_size`
-    warning: str | None = None  # read after the flush, and kept with the video
+    warning: VideoWarning | None = None  # read after the flush, and kept with the video
 
     @abstractmethod
     def __init__(self, models: Models, before: Sample | None) -> None:

@@ -12,13 +12,16 @@ from emdb.ingest.stages.gate import Sample
 from emdb.ingest.stages.screenfuls import Reading, merge_readings
 from emdb.ingest.stages.stage import PictureStage, Row, cue_rows
 from emdb.schemas.footage import Greys
+from emdb.schemas.results import VideoWarning
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
 
-_UNREAD = (
+_UNREAD = VideoWarning(
+    "text_unreadable",
     "screen text that could not be read is left out: for a script other than Latin, Chinese or Japanese, "
-    "install Tesseract with that language and ingest with `--redo text`"
+    "install Tesseract with that language and ingest with `--redo text`",
+    "text",
 )
 
 

@@ -1,22 +1,18 @@
-"""Find the videos under files and folders, and tell them apart by content."""
+"""Find the videos under files and folders."""
 
-import hashlib
 import os
 import struct
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image
 
 from emdb.config.media import SYSTEM_FOLDERS, VIDEO_SUFFIXES
-from emdb.media.files import open_file, refusal
+from emdb.media.files import refusal
 
 # Video suffixes that other files use too, and what only the video has near its start.
 _SIGNS = {".ts": b"\0", ".mts": b"\0", ".ogg": b"\x80theora"}
 _HEAD_BYTES = 4096
-
-_BLOCK_BYTES = 2**18
 
 
 def find_videos(paths: Sequence[Path]) -> list[Path]:
@@ -36,16 +32,6 @@ def find_videos(paths: Sequence[Path]) -> list[Path]:
 
 def is_passed_over(name: str) -> bool:
     return name.startswith(".") or name.lower() in SYSTEM_FOLDERS
-
-
-def content_hash(path: Path, size_bytes: int | None = None) -> str:
-    """SHA-256 of the whole file, or as far as `size_bytes`: a sample of it would miss an edit in place."""
-    digest, left_bytes = hashlib.sha256(), sys.maxsize if size_bytes is None else size_bytes
-    with open_file(path) as file:
-        while block := file.read(min(left_bytes, _BLOCK_BYTES)):
-            digest.update(block)
-            left_bytes -= len(block)
-    return digest.hexdigest()
 
 
 def _walk(folder: Path, walked: set[str]) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from emdb.media.pictures.display import Painter
 from emdb.media.pictures.packet_skipping import needed_packets
 from emdb.media.source import SOUND_ONLY, Source, held, next_second, open_source, read_opening
 from emdb.schemas.footage import Frame
+from emdb.schemas.results import VideoWarning
 
 
 class FrameReader:
@@ -26,7 +27,7 @@ class FrameReader:
         self, path: Path, start_s: float = 0.0, max_side_px: int = FRAME_SIDE_PX, larger_side_px: int = 0
     ) -> None:
         self.duration_s = 0.0  # both are known once the frames run out
-        self.warning: str | None = None
+        self.warning: VideoWarning | None = None
         self._path = path
         self._start_s = start_s
         self._max_side_px = max_side_px

@@ -13,6 +13,7 @@ from typing import Any
 from emdb.config.serve import FINISHED_JOBS_KEPT, PROBLEM_JOBS_KEPT
 from emdb.errors import StoreError
 from emdb.schemas.results import Ingested, Progress
+from emdb.store.migration import migrate_job_results
 from emdb.text.serialise import plain
 
 # Text from outside is kept as ASCII JSON, since a file name need not be UTF-8.
@@ -21,7 +22,7 @@ _SCHEMA = """
         job_id INTEGER PRIMARY KEY AUTOINCREMENT, kind, source, path, video_id, status DEFAULT 'queued',
         stopped DEFAULT 0, starts DEFAULT 0, error DEFAULT 'null', targets);
     CREATE TABLE IF NOT EXISTS results (
-        job_id REFERENCES jobs ON DELETE CASCADE, path, detail, result, UNIQUE (job_id, path));
+        job_id REFERENCES jobs ON DELETE CASCADE, path, outcome, result, UNIQUE (job_id, path));
     PRAGMA foreign_keys = ON;
 """
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -40,7 +41,7 @@ class Job:
     stopped: bool = False  # on a running job, means that a stop was requested
     error: str | None = None  # what ended the whole job
     progress: Progress | None = None
-    counts: dict[str, int] = field(default_factory=dict)  # of files, by `Ingested.detail`
+    counts: dict[str, int] = field(default_factory=dict)  # of files, by `Ingested.outcome`
     results: tuple[dict[str, Any], ...] = ()  # an `Ingested` for each file
 
     @property
@@ -78,9 +79,9 @@ class Journal:
         wanted = "WHERE job_id = coalesce(?, job_id)"
         counts: dict[int, dict[str, int]] = defaultdict(dict)
         with self._open() as sql:
-            tally = f"SELECT job_id, detail, count(*) FROM results {wanted} GROUP BY 1, 2"
-            for owner, detail, count in sql.execute(tally, (job_id,)):
-                counts[owner][detail] = count
+            tally = f"SELECT job_id, outcome, count(*) FROM results {wanted} GROUP BY 1, 2"
+            for owner, outcome, count in sql.execute(tally, (job_id,)):
+                counts[owner][outcome] = count
             columns = "job_id, path, kind, source, video_id, status, stopped, error"
             rows = sql.execute(f"SELECT {columns} FROM jobs {wanted} ORDER BY 1", (job_id,)).fetchall()
         return [
@@ -110,9 +111,9 @@ class Journal:
         with self._open() as sql:
             sql.execute(
                 """INSERT INTO results VALUES (?, ?, ?, ?) ON CONFLICT (job_id, path) DO UPDATE
-                   SET detail = excluded.detail, result = excluded.result
-                   WHERE excluded.detail <> 'skipped' OR detail IN ('stopped', 'failed')""",
-                (job_id, _text(result.path), result.detail, _text(result)),
+                   SET outcome = excluded.outcome, result = excluded.result
+                   WHERE excluded.outcome <> 'unchanged' OR outcome IN ('stopped', 'failed')""",
+                (job_id, _text(result.path), result.outcome, _text(result)),
             )
 
     def finish(self, job_id: int, *, stopped: bool, error: str | None) -> None:
@@ -150,7 +151,7 @@ class Journal:
         problems: list[int] = []
         for job in self.jobs():
             if job.status == "finished" and not (job.is_resumable and job.source == "upload"):
-                has_problem = job.is_resumable or job.counts.keys() & {"failed", "replaced"}
+                has_problem = job.is_resumable or "failed" in job.counts
                 (problems if has_problem else routine).append(job.job_id)
         self.remove(*routine[:-FINISHED_JOBS_KEPT], *problems[:-PROBLEM_JOBS_KEPT])
 
@@ -164,6 +165,7 @@ class Journal:
                 is_kept = create or self._file.exists()
                 with closing(sqlite3.connect(self._file if is_kept else ":memory:")) as sql, sql:
                     sql.executescript(_SCHEMA)
+                    migrate_job_results(sql)
                     yield sql
         except (OSError, sqlite3.Error) as error:
             if getattr(error, "sqlite_errorcode", None) in _DAMAGE:

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from emdb.config.serve import JOBS_FOLDER, MAX_JOB_CRASHES, STOP_CHECK_S
 from emdb.database import Database
-from emdb.errors import EmdbError, InputError
+from emdb.errors import EmdbError, InputError, MediaError
 from emdb.schemas.results import Ingested, Progress, Video
 from emdb.serve.jobs.journal import Job, Journal
 from emdb.serve.jobs.uploads import delete_if_unused, unclaimed_uploads
@@ -54,7 +54,7 @@ class Jobs:
         """
         fitting = ("queued",) if has_changed else ("queued", "running")
         for job in self.all():
-            is_alike = (job.kind, job.path) == (kind, video.path)
+            is_alike = job.kind == kind and self._is_about(job, video)
             if is_alike and (job.is_resumable if job.status == "finished" else job.status in fitting):
                 return self.resume(job.job_id)
         return self._queue(Job(0, video.path, kind, video_id=video.video_id), [real_path(video.path)])
@@ -70,7 +70,7 @@ class Jobs:
     def with_results(self, job: Job) -> Job:
         results = self._journal.results(job.job_id)
         if job.error and job.kind == "ingest":
-            results += (plain(Ingested(job.path, "failed", error=job.error, detail="failed")),)
+            results += (plain(Ingested(job.path, "failed", error=job.error)),)
         return replace(job, results=results)
 
     def stop(self, job_id: int) -> Job:
@@ -98,7 +98,7 @@ class Jobs:
     def abandon(self, video: Video) -> None:
         """End the jobs on a video that is to be forgotten, or they would bring it back."""
         for job in self.all():
-            if job.path == video.path:
+            if self._is_about(job, video):
                 self._abandoned.add(job.job_id)
                 with suppress(InputError):  # it has just ended, and left the list
                     if self.stop(job.job_id).status == "finished":
@@ -133,6 +133,16 @@ class Jobs:
             stop.set()
         for worker in self._workers.values():
             worker.shutdown(wait=False, cancel_futures=True)
+
+    def _is_about(self, job: Job, video: Video) -> bool:
+        """Several videos can have one path, so a job on that path may be for another."""
+        if job.video_id or job.path != video.path:
+            return job.video_id == video.video_id
+        try:
+            self._db.source(video.video_id)
+        except MediaError:
+            return not os.path.exists(real_path(video.path))  # noqa: PTH110 (never raises)
+        return True
 
     def _queue(self, job: Job, targets: Sequence[Path]) -> Job:
         self._journal.trim()
@@ -202,17 +212,21 @@ class Jobs:
             build = self._db.summary if job.kind == "summary" else self._db.remember
             build(job.video_id or job.path, on_progress=on_progress)
             return
-        earlier = {result["path"]: result["detail"] for result in self._journal.results(job.job_id)}
+        earlier = {result["path"]: result["outcome"] for result in self._journal.results(job.job_id)}
 
         def on_result(result: Ingested) -> None:
             before = earlier.get(result.path)  # in an earlier run of this job
-            if before == "replaced" and not result.error:  # only that run saw the old video go
-                result = replace(result, detail="replaced")
-            elif result.detail == "updated" and (has_crashed or before == "stopped") and not job.video_id:
-                result = replace(result, detail="added")
+            if result.outcome == "updated" and (has_crashed or before == "stopped") and not job.video_id:
+                result = replace(result, outcome="ingested")
             self._journal.record_result(job.job_id, result)
 
-        for result in self._db.ingest(paths, stop=stop, on_progress=on_progress, on_result=on_result):
+        for result in self._db.ingest(
+            paths,
+            skip_forgotten=job.source == "watch",
+            stop=stop,
+            on_progress=on_progress,
+            on_result=on_result,
+        ):
             if not result.video and not result.error:  # perhaps forgotten since its result was recorded
                 on_result(result)
         if stop.is_set():
@@ -223,7 +237,7 @@ class Jobs:
             self._drop_upload(job)
         except Exception:  # the job must finish all the same
             log.exception("tidying up after an ingest failed")
-        if job.source == "watch" and job.counts.keys() <= {"skipped"}:
+        if job.source == "watch" and job.counts.keys() <= {"unchanged"}:
             self._journal.remove(job.job_id)
         else:
             self._journal.finish(job.job_id, stopped=False, error=None)

@@ -6,30 +6,34 @@ import os
 import platform
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from emdb.config.store import LOCK_POLL_S, MARKER
+from emdb.config.store import FORMAT_VERSION, LOCK_POLL_S, MARKER
 from emdb.errors import StoreError
 from emdb.store.disk.faults import NO_SPACE, damage, explained
 from emdb.store.disk.files import flush, replacing
-from emdb.store.disk.metadata_backup import Spares
+from emdb.store.disk.forgotten import ForgottenFiles
+from emdb.store.disk.metadata_backup import MetadataBackup
 
-FORMAT_VERSION = 2
+_NEW_MARKER: dict[str, Any] = {"format": FORMAT_VERSION, "models": {}}
 _HARMLESS = {"emdb.toml", "lost+found", "desktop.ini", "Thumbs.db"}  # may be there before the database is
 
 log = logging.getLogger(__name__)
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, before_write: Callable[["Folder"], None] | None = None) -> None:
+        """`before_write` is called each time that the write lock has been taken."""
+        self._before_write = before_write
         self.path = path
         self._locks = path / ".locks"
-        self.spares = Spares(path)
+        self.backup = MetadataBackup(path)
+        self.forgotten = ForgottenFiles(path)
         self._links_work = False
         self._writer: int | None = None  # the thread that holds the write lock through this object
         self.marker()
@@ -73,36 +77,36 @@ class Folder:
         marker = self.marker()
         return marker["models"] if marker else {}
 
-    def write_marker(self, models: dict[str, str]) -> None:
-        """Call with the write lock held."""
-        _write_marker(self.path, models)
+    def write_marker(self, **changes: Any) -> None:
+        """Call with the write lock held. A value of None removes its key."""
+        marker = {**(self.marker() or _NEW_MARKER), **changes}
+        _write_marker(self.path, {key: value for key, value in marker.items() if value is not None})
 
     @staticmethod
     def restore_marker(path: Path) -> dict[str, str]:
-        """Write the marker again from its spare. Returns the models that it names."""
-        spare = Spares(path).marker()
-        if spare.get("format", FORMAT_VERSION) != FORMAT_VERSION:
-            raise StoreError(f"the database {path} has format {spare['format']}; upgrade emdb to repair it")
-        models = spare.get("models", {})
-        _write_marker(path, models)
-        return models
+        """Write the marker again from its backup. Returns the models that it names."""
+        marker = {**_NEW_MARKER, **MetadataBackup(path).marker()}
+        if marker["format"] > FORMAT_VERSION:
+            raise StoreError(f"the database {path} has format {marker['format']}; upgrade emdb to repair it")
+        _write_marker(path, marker)
+        return marker["models"]
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """The short lock that every change to a table is made under. Creates or upgrades the database."""
+        """The short lock that every change to a table is made under. Creates the database."""
         if self._writer == threading.get_ident():
             yield
             return
         with self.locked("write"), explained(self.path, "write to"):
             self._require_hard_links()
-            marker = self.marker()
-            if marker is None:
-                self.spares.clear()  # deleting a folder's files leaves its hidden ones
-            # The marker goes first, to keep out an older emdb, whose `forget` would miss the newer tables.
-            if marker is None or marker["format"] < FORMAT_VERSION:
-                self.write_marker(self.models())
+            if self.marker() is None:
+                self.backup.clear()  # deleting a folder's files leaves its hidden ones
+                self.forgotten.clear()
+                self.write_marker()
             self._writer = threading.get_ident()
             try:
+                if self._before_write:
+                    self._before_write(self)
                 yield
             finally:
                 self._writer = None
@@ -152,9 +156,8 @@ class Folder:
         self._links_work = True
 
 
-def _write_marker(folder: Path, models: dict[str, str]) -> None:
-    marker = {"format": FORMAT_VERSION, "models": models}
+def _write_marker(folder: Path, marker: dict[str, Any]) -> None:
     with replacing(folder / MARKER) as file:
         file.write(json.dumps(marker, indent=2).encode() + b"\n")
     flush(folder.parent)
-    Spares(folder).keep_marker(marker)
+    MetadataBackup(folder).keep_marker(marker)

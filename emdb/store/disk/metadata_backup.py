@@ -1,6 +1,6 @@
-"""Second copies of the little that all else depends on, by which a loss is noticed and made good.
+"""A backup of the marker, the videos' records and the tables' version numbers.
 
-Nothing but a repair needs them, so a spare that is missing or damaged reads as empty.
+It is how a lost commit is noticed, and what a repair restores from. A missing or damaged file reads as empty.
 """
 
 import json
@@ -14,8 +14,8 @@ from emdb.config.store import MARKER
 from emdb.store.disk.files import replacing
 
 
-class Spares:
-    """Methods that change one need the folder's write lock."""
+class MetadataBackup:
+    """Methods that change it need the folder's write lock."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / ".spare"
@@ -50,7 +50,7 @@ class Spares:
         self._record_path(content_hash).unlink(missing_ok=True)
 
     def keep_only(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        """Make the spare records the same as `rows`."""
+        """Make the backed-up records the same as `rows`."""
         kept = set()
         for row in rows:
             self.keep_record(row)

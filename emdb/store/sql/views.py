@@ -35,6 +35,9 @@ _UNREAD = {
     "modified_ns",
     "serial",
     "row_counts",
+    "fingerprint",
+    "other_paths",
+    "format",
 }
 _VIDEO = pa.field("video", pa.int32())  # joins a row to its video, in fewer bytes than the hash
 # Times are stored in UTC without a zone. DuckDB would compare those with now() as if they were local.
@@ -83,7 +86,7 @@ _JOINED_TABLES = ("keyframes", "changes", "sightings")
 
 VIEWS = {
     "videos": """
-        SELECT video_id, path, content_hash, duration_s, width, height, has_audio, status, warning, stages,
+        SELECT video_id, path, content_hash, duration_s, width, height, has_audio, status, warnings, stages,
             recorded_at, tags, language, nullif(summary, '') AS summary
         FROM stored.videos LEFT JOIN stored.outlines USING (video) ORDER BY video_id""",
     "frames": f"""

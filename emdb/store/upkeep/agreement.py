@@ -65,7 +65,7 @@ def _runs_end_to_end(entry: CatalogEntry, table: str) -> bool:
     return (
         table in _TIME_COLUMNS
         and entry.mark_s(table) != PREVIEWED
-        and TABLE_STAGES[table] not in entry.record.stages_with_gaps
+        and TABLE_STAGES[table] not in entry.record.video.stages_with_gaps
     )
 
 

@@ -19,6 +19,7 @@ from emdb.store.disk.faults import DamageError, explained
 from emdb.store.disk.files import flushing
 from emdb.store.disk.folder import Folder
 from emdb.store.ledger import ROW_TABLES
+from emdb.store.migration import migrate, read_records, upgraded_record
 from emdb.store.store import Store
 from emdb.store.tables import TEXT_COLUMNS, Tables, as_rows, manifests, of_video, table_path
 from emdb.store.upkeep.agreement import Disagreement, by_video, disagreements
@@ -29,6 +30,7 @@ from emdb.structure.episodes import build_tree
 from emdb.text.timecodes import format_time
 
 HasSource = Callable[[VideoRecord], bool]  # whether ingest could read the video again now
+Recounted = set[tuple[str, str]]  # content hash and table, where the rows were counted only after the damage
 
 # What the loss of rows that no stage writes means to a user.
 _COSTS = {
@@ -75,7 +77,7 @@ def repair_store(path: Path, has_source: HasSource) -> list[Check]:
     aside = _SetAside(path)
     with explained(path, "repair"):
         done = list(_restore_marker(path, aside))
-        store = Store(path)
+        store = Store(path, migrates=False)  # damaged tables cannot be migrated
         folder = store.folder
         if folder.marker() is None:
             return []
@@ -84,8 +86,9 @@ def repair_store(path: Path, has_source: HasSource) -> list[Check]:
             salvages: dict[str, Salvage] = {}
             done += _salvage_tables(folder, aside, salvages)
             done += _restore_records(store, "videos" in salvages)
-            done += _reconcile(store, aside, salvages, has_source)
-            folder.spares.keep_only(store.tables.read_all("videos"))
+            recounted = migrate(folder, store.tables)  # a table may have gone back to an older format
+            done += _reconcile(store, aside, salvages, recounted, has_source)
+            folder.backup.keep_only(read_records(store.tables))
     if aside.is_used:
         done.append(f"the files as they were found are in {aside.path}; delete it once all is well")
     return [Check("repair", True, line) for line in done]
@@ -102,7 +105,7 @@ def _restore_marker(path: Path, aside: _SetAside) -> Iterator[str]:
 
 
 def _salvage_tables(folder: Folder, aside: _SetAside, salvages: dict[str, Salvage]) -> Iterator[str]:
-    path, reached = folder.path, folder.spares.versions()
+    path, reached = folder.path, folder.backup.versions()
     for name in SCHEMAS:
         try:
             require_whole_table(path, name, with_pictures=True)
@@ -116,7 +119,7 @@ def _salvage_tables(folder: Folder, aside: _SetAside, salvages: dict[str, Salvag
     if "videos" in salvages:  # rows that no record vouches for are `compact`'s to erase
         for name in ROW_TABLES:
             aside.keep_table(name)
-    folder.spares.keep_versions({name: max(found) for name in SCHEMAS if (found := manifests(path, name))})
+    folder.backup.keep_versions({name: max(found) for name in SCHEMAS if (found := manifests(path, name))})
     for name in SCHEMAS:
         if has_damaged_index(path, name):
             aside.keep_table(name)
@@ -127,18 +130,17 @@ def _salvage_tables(folder: Folder, aside: _SetAside, salvages: dict[str, Salvag
 
 
 def _restore_records(store: Store, is_salvaged: bool) -> Iterator[str]:
-    """A spare is written just after its record, so it is as new as any that a damaged table has left."""
-    stored = {row["content_hash"]: row for row in store.tables.read_all("videos")}
+    """A backup is written just after its record, so it is as new as any that a damaged table has left."""
+    stored = {row["content_hash"]: row for row in read_records(store.tables)}
     lost = [
         row
-        for row in as_rows("videos", store.folder.spares.records()).to_pylist()
+        for row in as_rows("videos", map(upgraded_record, store.folder.backup.records())).to_pylist()
         if row["content_hash"] not in stored or (is_salvaged and row != stored[row["content_hash"]])
     ]
-    for row in lost:
-        store.tables.add_missing_columns("videos")
-        store.tables.replace("videos", row["content_hash"], as_rows("videos", [row]), ["content_hash"])
     if lost:
-        yield f"{listed([row['video_id'] for row in lost])}: the record is restored from its spare"
+        store.tables.add_missing_columns("videos")
+        store.tables.upsert("videos", as_rows("videos", lost), ["content_hash"])
+        yield f"{listed([row['video_id'] for row in lost])}: the record is restored from its backup"
     if is_salvaged:
         columns = (store.tables.read(name, ["content_hash"])["content_hash"] for name in ROW_TABLES)
         named = {content_hash for column in columns for content_hash in column.unique().to_pylist()}
@@ -147,12 +149,16 @@ def _restore_records(store: Store, is_salvaged: bool) -> Iterator[str]:
 
 
 def _reconcile(
-    store: Store, aside: _SetAside, salvages: Mapping[str, Salvage], has_source: HasSource
+    store: Store,
+    aside: _SetAside,
+    salvages: Mapping[str, Salvage],
+    recounted: Recounted,
+    has_source: HasSource,
 ) -> Iterator[str]:
     ledger = store.ledger
     ids: dict[str, list[str]] = defaultdict(list)  # by what was done
 
-    for found in [*disagreements(ledger), *_uncounted_losses(store, salvages)]:
+    for found in [*disagreements(ledger), *_suspected_losses(store, salvages, recounted)]:
         if found.table in TABLE_STAGES:
             aside.keep_table(found.table)
             if has_source(found.entry.record):
@@ -192,7 +198,7 @@ def _keep_survivors(store: Store, found: Disagreement) -> str:
     video, stage = found.entry.record.video, TABLE_STAGES[found.table]
     store.ledger.accept_gaps(video.content_hash, stage)
     intact, due = _intact_rows(store, found), found.entry.row_count(found.table)
-    share = f"{intact:,} rows" if due is None else f"{intact:,} of the {due:,} rows"
+    share = f"{intact:,} rows" if due in (None, intact) else f"{intact:,} of the {due:,} rows"
     return (
         f"{video.video_id} keeps {share} of its {stage} stage, since {video.path} is gone or has changed; "
         "if you find the file, ingest it to read that stage again"
@@ -204,20 +210,22 @@ def _intact_rows(store: Store, found: Disagreement) -> int:
     return store.ledger.count_ingested(found.table, content_hash, found.entry.mark_s(found.table))
 
 
-def _uncounted_losses(store: Store, salvages: Mapping[str, Salvage]) -> Iterator[Disagreement]:
-    """Format 1 counted no rows, so there the videos that border on a loss or have no row are read again."""
+def _suspected_losses(
+    store: Store, salvages: Mapping[str, Salvage], recounted: Recounted
+) -> Iterator[Disagreement]:
+    """A count taken after the damage proves nothing, so a video beside a loss, or with no row, is suspect."""
     for name in ("sightings", "speech", "screen_text"):
         if result := salvages.get(name):
             for entry, rows in by_video(store.ledger, store.ledger.catalog(), name, ["chunk_s"]):
-                is_near = not len(rows) or entry.record.video.content_hash in result.bordering
-                if is_near and entry.row_count(name) is None:
+                content_hash = entry.record.video.content_hash
+                if (content_hash, name) in recounted and (not len(rows) or content_hash in result.bordering):
                     yield Disagreement(entry, name)
 
 
 def _resume_s(store: Store, found: Disagreement, result: Salvage | None) -> float:
     if found.sound_until_s is not None:
         return found.sound_until_s
-    had_gaps = TABLE_STAGES[found.table] in found.entry.record.stages_with_gaps
+    had_gaps = TABLE_STAGES[found.table] in found.entry.record.video.stages_with_gaps
     if had_gaps or result is None or not result.lost_only_last:
         return 0.0
     rows = store.ledger.committed(found.table, [], of_video(found.entry.record.video.content_hash))

@@ -43,7 +43,7 @@ def test_all_of_a_folder_is_searchable_before_any_dear_stage_and_ends_the_same(
     told = []
     results = db.ingest(folder, on_result=told.append)
     assert told == results
-    assert [result.detail for result in results] == ["updated", "duplicate", "updated", "updated", "updated"]
+    assert [result.outcome for result in results] == ["updated", "duplicate", "updated", "updated", "updated"]
     assert not column(db, "SELECT * FROM memories")  # the preview's
     singly = emdb.open(tmp_path / "singly")
     for colour in COLOURS:
@@ -55,4 +55,10 @@ def test_the_frames_stage_alone_gets_no_preview(db, folder):
     seen = set()
     results = db.ingest(folder, only="frames", on_progress=lambda progress: seen.add(progress.stages))
     assert seen == {("frames",)}
-    assert [result.detail for result in results] == ["added", "duplicate", "added", "added", "added"]
+    assert [result.outcome for result in results] == [
+        "ingested",
+        "duplicate",
+        "ingested",
+        "ingested",
+        "ingested",
+    ]

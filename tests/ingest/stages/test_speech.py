@@ -55,7 +55,7 @@ def listen(path, duration_s=20, transcriber=None, **listening):
     video = SimpleNamespace(path=path, duration_s=duration_s)
     heard = [each for each in hear(video, 0.0, models, Listening(**listening)) if isinstance(each, Heard)]
     words = [(row["text"], row["origin"]) for each in heard for row in each.rows or ()]
-    return words, [each.warning for each in heard if each.warning]
+    return words, [each.warning.message for each in heard if each.warning]
 
 
 @pytest.mark.parametrize("duration_s", [17, 119, 136, 255, 122 + 14 * 17])

@@ -47,4 +47,4 @@ def test_print_that_cannot_be_read_is_warned_of(monkeypatch):
     monkeypatch.setattr(models.text_reader, "read", lambda *_: [Writing("", Box(0, 0, 90, 20))])
     stage = TextStage(models, None)
     stage.feed(*samples([sign("red")]))
-    assert stage.flush(1) == [] and "Tesseract" in stage.warning
+    assert stage.flush(1) == [] and "Tesseract" in stage.warning.message

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from emdb.errors import MediaError
-from emdb.media.finding.discover import content_hash, find_videos
+from emdb.media.finding.discover import find_videos
+from emdb.media.finding.fingerprint import content_hash
 
 
 def test_a_folder_gives_its_videos_once_each_in_order(tmp_path):

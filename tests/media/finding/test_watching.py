@@ -51,22 +51,31 @@ def test_watch_keeps_the_database_level(db, video, tmp_path, monkeypatch, logged
 
     def outcome():
         result = told.get(timeout=60)
-        return result.detail, result.video and result.video.video_id
+        return result.outcome, result.video and result.video.video_id
 
     watching.start()
     try:
-        assert outcome() == ("added", "first")
+        assert outcome() == ("ingested", "first")
         write_subtitles(first, "Mind the gap")
         assert outcome() == ("updated", "first")
         (folder / os.fsdecode(b"\xff.mp4")).write_text("no video")
         assert outcome() == ("failed", None)
         make_video(tmp_path / "day/second.mp4", [("cyan", 1)]).parent.rename(folder / "day")
-        assert outcome() == ("added", "second")
+        assert outcome() == ("ingested", "second")
         shutil.rmtree(folder / "day")
         first.rename(folder / "renamed.mp4")
         assert outcome() == ("moved", "first")
+
+        db.tag("first", "kept")
+        make_video(tmp_path / "card.mp4", [("gray", 1)]).replace(folder / "renamed.mp4")
+        assert outcome() == ("ingested", "renamed")
+        db.forget("renamed")
+        (folder / "renamed.mp4").touch()
+        make_video(tmp_path / "third.mp4", [("blue", 1)]).rename(folder / "third.mp4")
+        assert outcome() == ("ingested", "third")
     finally:
         stop.set()
         watching.join()
-    assert [one.video_id for one in db.videos()] == ["first", "second"] and db.speech("renamed")
+    assert [one.video_id for one in db.videos()] == ["first", "second", "third"]
+    assert db.speech("first") and db.video("first").tags == ("kept",)
     assert sum("searched instead" in message for message in logged) == (not has_events)

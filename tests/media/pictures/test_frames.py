@@ -122,7 +122,7 @@ def test_a_jump_of_a_day_is_closed_with_a_warning(without_b_frames, tmp_path):
     path = remux(without_b_frames, tmp_path / "a.mkv", move=lambda time_s: time_s + 86_400 * (time_s >= 3))
     numbers, duration_s, warning = read(path)
     assert (numbers, duration_s) == (EVERY_SECOND, 6.0)
-    assert "timestamps jump at 0:03" in warning
+    assert warning.kind == "timestamp_jump" and "at 0:03" in warning.message
 
 
 @pytest.mark.parametrize("second_start_s", [0, 9000])
@@ -170,7 +170,7 @@ def test_reading_goes_on_past_damage(counting, tmp_path, suffix):
     path.write_bytes(saved[:start] + bytes(end - start) + saved[end:])
     numbers, duration_s, warning = read(path)
     assert (numbers[:2], numbers[4:], duration_s) == ([0, 10], [40, 50], 6.0)
-    assert "damaged" in warning
+    assert warning.kind == "damaged"
     assert read(path, 5) == ([50], duration_s, warning)
 
 
@@ -181,7 +181,7 @@ def test_a_damaged_start_shifts_no_later_time(counting, tmp_path):
     path.write_bytes(saved[:start] + bytes(end - start) + saved[end:])
     numbers, _, warning = read(path)
     assert numbers[1:] == EVERY_SECOND[1:]
-    assert "damaged" in warning
+    assert warning.kind == "damaged"
 
 
 def test_a_video_past_the_length_limit_is_refused(without_b_frames, tmp_path):

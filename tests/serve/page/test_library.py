@@ -27,12 +27,11 @@ def test_a_folder_shows_its_progress_and_then_what_became_of_each_file(db, page,
     page.locator(".tile", has_text="m.mp4").hover()
     paused_ingest.release.set()
     expect(page.locator(".job [role=status]")).to_have_text("5 files")
-    expect(page.locator(".tile b")).to_have_text(["m.mp4", "z.mp4", "a.mp4"])
+    expect(page.locator(".tile b")).to_have_text(["m.mp4", "z.mp4", "a.mp4", "z.mp4"])
     page.get_by_text("Each file").click()
-    expect(page.locator(".tile b")).to_have_text(["a.mp4", "m.mp4", "z.mp4"])
-    outcomes = ["Added", "Duplicate", "Failed", "Skipped", "Replaced"]
+    expect(page.locator(".tile b")).to_have_text(["a.mp4", "m.mp4", "z.mp4", "z.mp4"])
+    outcomes = ["Added", "Duplicate", "Failed", "Unchanged", "Added"]
     expect(page.locator(".files .badge")).to_have_text(outcomes)
-    expect(page.locator(".job .notice.warning")).to_contain_text("forgotten, with its memories")
 
 
 def test_a_failed_job_is_shown_when_the_page_is_next_opened(api, page, tmp_path):

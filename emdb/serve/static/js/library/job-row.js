@@ -19,12 +19,11 @@ import { momentHash } from "../base/routes.js";
 
 const PROBLEMS_SHOWN = 5; // the rest are in the list of files
 const OUTCOMES = {
-  added: ["Added", "good"],
-  replaced: ["Replaced", "warning"],
+  ingested: ["Added", "good"],
   updated: ["Updated", "good"],
   moved: ["Moved", ""],
   duplicate: ["Duplicate", ""],
-  skipped: ["Skipped", ""],
+  unchanged: ["Unchanged", ""],
   stopped: ["Stopped", "warning"],
   failed: ["Failed", "error"],
 };
@@ -33,7 +32,7 @@ const KIND_NAMES = { summary: "Summary of ", remember: "Memories of ", ingest: "
 
 export const isActive = (job) => job.status !== "finished";
 export const isResumable = (job) => !isActive(job) && (job.stopped || job.error !== null);
-export const problemCount = ({ error, counts }) => Number(error !== null) + (counts.failed ?? 0) + (counts.replaced ?? 0);
+export const problemCount = ({ error, counts }) => Number(error !== null) + (counts.failed ?? 0);
 
 const fileCount = (job) => Object.values(job.counts).reduce((sum, count) => sum + count, 0);
 
@@ -107,13 +106,13 @@ export class JobRow {
     setFraction(this.#bar, (file_number - 1 + (duration_s ? done_s / duration_s : 0)) / file_count);
     fill(
       this.#doing,
-      job.status === "running" ? activity(job) : only && !only.error && !only.video?.warning && explanation(only),
+      job.status === "running" ? activity(job) : only && !troublesOf(only).length && explanation(only),
     );
 
     const isFolder = !only && (fileCount(job) > 1 || this.#results.length > 0);
-    const tally = Object.entries(OUTCOMES).filter(([detail]) => isFolder && job.counts[detail]);
+    const tally = Object.entries(OUTCOMES).filter(([outcome]) => isFolder && job.counts[outcome]);
     redraw(this.#tally, [tally, job.counts], () =>
-      tally.map(([detail, [, own]]) => text(`badge ${own}`, `${job.counts[detail]} ${detail}`)),
+      tally.map(([outcome, [label, own]]) => text(`badge ${own}`, `${job.counts[outcome]} ${label.toLowerCase()}`)),
     );
     this.#fold.hidden = !isFolder;
 
@@ -167,7 +166,7 @@ function statusOf(job, only) {
     return [file_count > 1 ? `${file_number} of ${file_count}` : job.kind === "ingest" ? "Reading" : "Writing", "busy"];
   if (job.error) return OUTCOMES.failed;
   if (job.stopped) return OUTCOMES.stopped;
-  if (only) return only.video || only.error ? OUTCOMES[only.detail] : ["Removed meanwhile", ""];
+  if (only) return only.video || only.error ? OUTCOMES[only.outcome] : ["Removed meanwhile", ""];
   return [fileCount(job) > 1 ? counted(fileCount(job), "file") : "Done", ""];
 }
 
@@ -178,22 +177,21 @@ function activity({ progress, path }) {
   return [progress.path !== path && baseName(progress.path), reached, stages].filter(Boolean).join(" · ");
 }
 
-function explanation({ detail, video }) {
-  if (detail === "duplicate" && video) return `Already in the library, as ${baseName(video.path)}.`;
-  return { skipped: "Already in the library.", moved: "The same video, in a new place." }[detail];
+function explanation({ outcome, video }) {
+  if (outcome === "duplicate" && video) return `Already in the library, as ${baseName(video.path)}.`;
+  return { unchanged: "Already in the library.", moved: "The same video, in a new place." }[outcome];
 }
 
-function troublesOf({ path, detail, error, video }) {
-  const replaced = `${baseName(path)} has new content. The video that it held is forgotten, with its memories and answers.`;
+function troublesOf({ path, outcome, error, video }) {
+  const warnings = video && outcome !== "unchanged" ? video.warnings : [];
   return [
     error && ["error", error.replace(path, () => baseName(path))],
-    detail === "replaced" && ["warning", replaced],
-    detail !== "skipped" && video?.warning && ["warning", `${baseName(path)}: ${video.warning}`],
+    ...warnings.map(({ message }) => ["warning", `${baseName(path)}: ${message}`]),
   ].filter(Boolean);
 }
 
 function fileLine(result) {
-  const [label, tone] = OUTCOMES[result.detail];
+  const [label, tone] = OUTCOMES[result.outcome];
   const properties = result.video ? { href: momentHash(result.video.video_id), className: "link" } : {};
   const name = element(result.video ? "a" : "span", { ...properties, title: result.path }, baseName(result.path));
   const note =

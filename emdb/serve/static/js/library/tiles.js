@@ -8,7 +8,7 @@ import { momentHash } from "../base/routes.js";
 import { editTags, removeVideos, startJob } from "./editing.js";
 import { passesFilters, setFilters } from "./filters.js";
 import { isBeingRead } from "./jobs.js";
-import { byName, coverTimeS, library, nameOf, thumbnail, videoNamed } from "./videos.js";
+import { byName, coverTimeS, library, nameOf, thumbnail } from "./videos.js";
 
 const dateOf = (video) => Date.parse(video.recorded_at ?? video.modified_at);
 const stemOf = (video) => nameOf(video).replace(/\.\w+$/, "");
@@ -46,9 +46,7 @@ function drawTiles({ keepsOrder = false } = {}) {
   const places = new Map(keepsOrder ? shown.map((video, place) => [video.video_id, place]) : []);
   const placeOf = (video) => places.get(video.video_id) ?? places.size;
   const order = ORDERS[byId("sort").value];
-  // A video that is being replaced briefly leaves the library; its tile stays.
-  const returning = keepsOrder ? shown.filter((video) => !videoNamed(video.video_id)) : [];
-  shown = [...library.videos, ...returning].filter(passesFilters).filter(matcher());
+  shown = library.videos.filter(passesFilters).filter(matcher());
   shown.sort((a, b) => placeOf(a) - placeOf(b) || order(a, b) || byName(stemOf(a), stemOf(b)));
 
   const shownIds = new Set(shown.map((video) => video.video_id));
@@ -77,12 +75,13 @@ function item(video) {
 /** Every tile is as high as any other, whatever its state, so none moves when one changes. */
 function tile(video, state) {
   const name = nameOf(video);
-  const flag = state ?? (video.warning && "Warning");
+  const warnings = video.warnings.map(({ message }) => message).join("\n");
+  const flag = state ?? (warnings ? "Warning" : null);
   const cover = thumbnail(
     video.video_id,
     coverTimeS(video),
     text("time", formatTime(video.duration_s)),
-    flag && element("span", { className: "flag", title: video.warning ?? "" }, flag),
+    flag && element("span", { className: "flag", title: warnings }, flag),
   );
   const date = video.recorded_at ? formatDay(video.recorded_at) : `Saved ${formatDay(video.modified_at)}`;
   const tags = video.tags.map((tag) => button("tag", tag, () => setFilters({ tag })));

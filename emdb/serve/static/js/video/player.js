@@ -45,6 +45,11 @@ export class Player {
     return Math.min(this.#held?.timeS ?? this.#element.currentTime, this.#video.duration_s || Infinity);
   }
 
+  /** The video's length when it was loaded. Its file may have grown since. */
+  get durationS() {
+    return this.#video.duration_s;
+  }
+
   get playing() {
     return this.#held?.playing ?? !this.#element.paused;
   }

@@ -52,7 +52,8 @@ function open(wanted) {
     clipEdited = false;
     draw();
   }
-  if (isNew || video.path !== before.path) player.load(video, isNew ? 0 : player.timeS);
+  const hasGrown = !isNew && video.status === "ready" && video.duration_s > player.durationS + 1;
+  if (isNew || hasGrown || video.path !== before.path) player.load(video, isNew ? 0 : player.timeS);
   loadTimeline();
 }
 
@@ -64,10 +65,10 @@ function drawNotices() {
       "Resume",
       reporting(() => startJob(video, "ingest")),
     );
-  redraw(byId("video-notices"), [state, video.warning], () => [
+  redraw(byId("video-notices"), [state, video.warnings], () => [
     state === "reading" && notice("", "Still being read. Answers draw on what has been read so far."),
     state === "partial" && notice("warning", "Only partly read.", resume()),
-    video.warning && notice("warning", video.warning),
+    ...video.warnings.map(({ message }) => notice("warning", message)),
   ]);
 }
 

@@ -1,6 +1,6 @@
 import pytest
 
-from emdb.ingest.terms import screen_terms
+from emdb.ingest.stages.terms import screen_terms
 from emdb.models.roles import Writing
 from emdb.schemas.footage import Box, Cue
 from tests.fakes import FakeTextReader, FakeTranscriber, colour_of

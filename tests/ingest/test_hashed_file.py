@@ -1,24 +1,6 @@
 import shutil
 
-import pytest
-
 from tests.footage import make_video
-from tests.ingest.helpers import stored
-
-
-@pytest.mark.parametrize("name", ["a.mkv", "a.ts"])
-def test_a_stalled_copy_loses_nothing_and_a_replacement_keeps_the_tags(db, tmp_path, name):
-    file = make_video(tmp_path / name)
-    db.ingest(file, only="frames")
-    db.tag("a", "kept")
-    before, whole = stored(db), file.read_bytes()
-    file.write_bytes(whole[: len(whole) // 2])
-    assert "is cut off" in db.ingest(file, only="frames")[0].error
-    assert stored(db) == before
-    file.write_bytes(whole)
-    assert db.ingest(file, only="frames")[0].outcome == "unchanged"
-    [result] = db.ingest(make_video(file, [("yellow", 3)]), only="frames")
-    assert (result.detail, result.video.tags) == ("replaced", ("kept",))
 
 
 def test_a_file_swapped_during_its_job_stores_nothing(db, tmp_path):
@@ -42,7 +24,7 @@ def test_a_file_swapped_while_it_waits_for_its_pass_fails(db, tmp_path):
     assert db.ingest(files[3], only="frames")[0].video.duration_s == 5
 
 
-def test_a_growing_file_is_read_as_far_as_it_goes_and_then_afresh(db, tmp_path):
+def test_a_growing_file_is_read_as_far_as_it_goes_and_then_to_its_end(db, tmp_path):
     file = make_video(tmp_path / "a.ts")
     whole = file.read_bytes()
     file.write_bytes(whole[: len(whole) // 2])
@@ -52,4 +34,4 @@ def test_a_growing_file_is_read_as_far_as_it_goes_and_then_afresh(db, tmp_path):
             opened.write(whole[file.stat().st_size :])
 
     assert not db.ingest(file, only="frames", on_progress=grow)[0].error
-    assert db.ingest(file, only="frames")[0].detail == "replaced"
+    assert db.ingest(file, only="frames")[0].video.duration_s == 18
