@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from emdb.errors import MediaError, ModelError
 from emdb.ingest.reader import STAGE_ROLES, Job, screenfuls
-from emdb.ingest.stages.speech import Listening, subtitles_warning, usable_subtitles
+from emdb.ingest.stages.speech import SpeechOptions, subtitles_warning, usable_subtitles
 from emdb.media.audio import track_choices
-from emdb.media.finding.neighbours import Neighbours
+from emdb.media.finding.sidecar_index import SidecarIndex
 from emdb.schemas.footage import FINISHED, PREVIEWED, Cue, SpeechSource, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
 from emdb.text.files import real_path
@@ -39,7 +39,9 @@ class Work:
         """In passes: a preview first. The rest is one job, since speech takes terms from the screen."""
         source = self.speech_source or SpeechSource()
         video = replace(self.entry.record.video, path=self.path)
-        whole = Job(video, self.marks_s, Listening(source.language, source.audio_track), screen=self.screen)
+        whole = Job(
+            video, self.marks_s, SpeechOptions(source.language, source.audio_track), screen=self.screen
+        )
         is_unseen = "frames" in self.marks_s and not self.entry.record.marks_s.get("frames")
         # Beside the frames stage alone a preview would not be quick.
         if in_passes and is_unseen and len(self.marks_s) > 1 and not self.restarted:
@@ -52,14 +54,14 @@ class Planner:
         self._store = store
         self._models = models
         self._request = request
-        self._neighbours = Neighbours()
+        self._sidecar_index = SidecarIndex()
 
     def work_for(self, entry: Arrival) -> Work:
         record, request, path = entry.record, self._request, Path(entry.path)
         stages = [stage for stage in request.stages if record.video.has_picture or stage == "speech"]
         again, source = {*request.redo, *record.video.stages_with_gaps}, None
         if "speech" in stages:
-            if self._neighbours.subtitle_files(own := real_path(record.video.path)):
+            if self._sidecar_index.subtitle_files(own := real_path(record.video.path)):
                 path = own
             source = self._speech_source(record, path)
             if record.speech_source and "speech" not in again and self._is_outdated(record, source, path):
@@ -82,10 +84,10 @@ class Planner:
 
     def _speech_source(self, record: VideoRecord, path: Path) -> SpeechSource:
         """The user's earlier choices hold until they are made anew, or the speech is redone without them."""
-        asked, kept = self._request.listening, record.speech_source
+        asked, kept = self._request.speech_options, record.speech_source
         if kept is None or "speech" in self._request.redo:
             kept = SpeechSource()
-        stamp = self._neighbours.subtitles_stamp(path)
+        stamp = self._sidecar_index.subtitles_stamp(path)
         return SpeechSource(stamp, asked.language or kept.language, asked.audio_track or kept.audio_track)
 
     def _is_outdated(self, record: VideoRecord, now: SpeechSource, path: Path) -> bool:

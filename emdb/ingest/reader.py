@@ -42,7 +42,7 @@ class Job:
 
     video: Video
     marks_s: Mapping[str, float]  # by stage: where it starts
-    listening: speech.Listening = field(default_factory=speech.Listening)
+    speech_options: speech.SpeechOptions = field(default_factory=speech.SpeechOptions)
     is_preview: bool = False  # only a few frames are read
     screen: Sequence[Cue] = ()  # the screen text that is stored already, which speech takes its terms from
 
@@ -100,7 +100,9 @@ def _interleave(job: Job, models: Models) -> Iterator[Chunk | Progress]:
         marks_s[_read_pictures(video, due_s, models)] = min(due_s.values())
     if "speech" in job.marks_s:
         start_s = job.marks_s["speech"]
-        marks_s[_read_speech(speech.hear(video, start_s, models, job.listening, screen))] = start_s
+        marks_s[_read_speech(speech.read_speech(video, start_s, models, job.speech_options, screen))] = (
+            start_s
+        )
     reached_s = dict(marks_s)
     while marks_s:
         lane = min(marks_s, key=marks_s.__getitem__)
@@ -163,9 +165,9 @@ def _read_preview(video: Video, models: Models) -> _Lane:
         yield Chunk({"frames": _table("frames", 0.0, rows)}, PREVIEWED)
 
 
-def _read_speech(events: Iterator[speech.Heard | float]) -> _Lane:
+def _read_speech(events: Iterator[speech.SpeechChunk | float]) -> _Lane:
     for event in events:
-        if not isinstance(event, speech.Heard):
+        if not isinstance(event, speech.SpeechChunk):
             yield event
         elif event.rows is None:
             yield Chunk({}, event.chunk_s, warning=event.warning)

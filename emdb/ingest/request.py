@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from emdb.errors import InputError
-from emdb.ingest.stages.speech import Listening
+from emdb.ingest.stages.speech import SpeechOptions
 from emdb.schemas.tables import STAGE_TABLES
 
 StageNames = str | Iterable[str] | None
@@ -16,7 +16,7 @@ StageNames = str | Iterable[str] | None
 class Request:
     stages: Mapping[str, bool]  # those to run, each with whether it was asked for by name
     redo: frozenset[str]
-    listening: Listening
+    speech_options: SpeechOptions
     skip_forgotten: bool
 
     @classmethod
@@ -31,7 +31,10 @@ class Request:
     ) -> Request:
         wanted = set(STAGE_TABLES) if only is None else _parse_stages(only)
         wanted -= _parse_stages(skip or ())
-        again, listening = _parse_stages(() if redo is None else redo), Listening(language, audio_track)
+        again, speech_options = (
+            _parse_stages(() if redo is None else redo),
+            SpeechOptions(language, audio_track),
+        )
         if not wanted:
             raise InputError(f"no stage is left to run; choose from {', '.join(STAGE_TABLES)}")
         if left_out := sorted(again - wanted):
@@ -39,7 +42,7 @@ class Request:
         if redo == "":
             raise InputError(f"no stage is named to redo; choose from {', '.join(STAGE_TABLES)}")
         named = {stage: only is not None or stage in again for stage in STAGE_TABLES if stage in wanted}
-        return cls(named, frozenset(again), listening, skip_forgotten)
+        return cls(named, frozenset(again), speech_options, skip_forgotten)
 
 
 def _parse_stages(names: str | Iterable[str]) -> set[str]:

@@ -13,7 +13,7 @@ from av.stream import Disposition
 from emdb.config.media import AUDIO_BLOCK_S, AUDIO_DRIFT_S, SPEECH_RATE_HZ
 from emdb.media.container import open_container, sound_stream
 from emdb.media.files import refusal
-from emdb.media.source import Source, open_source, read_opening
+from emdb.media.source import Source, open_source, read_stream_start
 from emdb.media.words.languages import language_code
 from emdb.schemas.footage import Floats
 
@@ -22,14 +22,14 @@ _ASIDE_TITLE = re.compile(r"commentary|audio descri|descriptive", re.IGNORECASE)
 
 def read_audio(path: Path, start_s: float = 0.0) -> Iterator[Floats]:
     """Consecutive blocks of the main sound as 16 kHz mono, from `start_s`; none if there is no sound."""
-    with open_source(path, read_opening(path)) as source:
+    with open_source(path, read_stream_start(path)) as source:
         for block in sound_blocks(source, start_s, SPEECH_RATE_HZ, "mono"):
             yield block[:, 0]
 
 
 def read_track(path: Path, number: int, start_s: float = 0.0) -> Iterator[Floats]:
     """Blocks of 16 kHz samples x channels. They are not mixed, as a mix can cancel or drown a voice."""
-    with open_source(path, read_opening(path)) as source:
+    with open_source(path, read_stream_start(path)) as source:
         source.audio = source.container.streams.audio[number - 1]
         yield from sound_blocks(source, start_s, SPEECH_RATE_HZ, None)
 

@@ -16,9 +16,9 @@ from emdb.config.limits import MAX_DURATION_S
 from emdb.config.media import CLIP_CRF, CLIP_PRESET, CLIP_RATE_HZ, CLIP_SIDE_PX
 from emdb.errors import InputError
 from emdb.media.audio import sound_blocks
-from emdb.media.pictures.display import Display, Painter
+from emdb.media.pictures.display import Display, FrameConverter
 from emdb.media.pictures.images import fit
-from emdb.media.source import ROUNDING_S, Source, held, open_source, read_opening
+from emdb.media.source import ROUNDING_S, Source, held, open_source, read_stream_start
 from emdb.schemas.footage import Floats
 from emdb.text.files import printable_name
 from emdb.text.timecodes import format_time
@@ -33,7 +33,7 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
     if not 0 <= start_s < end_s:
         raise InputError("a clip must start at 0:00 or later, and end after it starts")
     name = printable_name(output)
-    opening = read_opening(source)
+    stream_start = read_stream_start(source)
     try:
         if output.exists() and output.samefile(source):
             raise InputError(f"{name} is the video itself; name another file for the clip")
@@ -42,12 +42,12 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
         with tempfile.TemporaryDirectory(prefix=".emdb-clip-", dir=output.parent) as folder:
             draft = Path(folder, "clip.mp4").absolute()
             with (
-                open_source(source, opening) as picture,
-                open_source(source, opening) as sound,
+                open_source(source, stream_start) as picture,
+                open_source(source, stream_start) as sound,
                 av.open(f"file:{draft}", "w", container_options={"movflags": "+faststart"}) as clip,
             ):
-                if opening.display:
-                    _write(clip, picture, sound, opening.display, start_s, end_s)
+                if stream_start.display:
+                    _write(clip, picture, sound, stream_start.display, start_s, end_s)
                 else:
                     _write_sound(clip, sound, start_s, end_s)
             draft.replace(output)
@@ -125,12 +125,12 @@ def _frames(
     source: Source, display: Display, size: tuple[int, int], start_s: float, end_s: float
 ) -> Iterator[tuple[av.VideoFrame, float]]:
     """The frames on screen during the span, each with its end, on the clip's clock."""
-    painter, scaler = Painter(display, CLIP_SIDE_PX), VideoReformatter()
+    converter, scaler = FrameConverter(display, CLIP_SIDE_PX), VideoReformatter()
     at_s, until_s = start_s, 0.0
     for shown, until_s in held(source.pictures(from_keyframe(source, start_s))):
         if until_s <= at_s + ROUNDING_S:
             continue
-        pixels = painter.paint(shown.frame)
+        pixels = converter.paint(shown.frame)
         if (pixels.shape[1] // 2 * 2, pixels.shape[0] // 2 * 2) != size:  # the size changed mid-stream
             pixels = np.asarray(ImageOps.pad(Image.fromarray(pixels), size))
         rgb = av.VideoFrame.from_ndarray(pixels[: size[1], : size[0]], format="rgb24")

@@ -10,7 +10,7 @@ from av.container import InputContainer
 
 from emdb.config import details as config
 from emdb.media.container import open_container, tag_text
-from emdb.media.source import read_opening
+from emdb.media.source import read_stream_start
 from emdb.schemas.footage import Cue
 
 # Best first. Apple's keeps the time zone and survives an export, which sets creation_time anew.
@@ -31,7 +31,7 @@ def read_header(path: Path, duration_s: float) -> Header:
             container.metadata,
             *(stream.metadata for stream in container.streams.video or container.streams.audio),
         ]
-        origin_s = read_opening(path).origin_s if container.chapters() else 0.0
+        origin_s = read_stream_start(path).origin_s if container.chapters() else 0.0
         return Header(recording_date(tags), _chapter_marks(container, origin_s, duration_s))
 
 

@@ -14,7 +14,7 @@ from emdb.errors import MediaError
 from emdb.media.audio import sound_blocks
 from emdb.media.clip import sound_frame
 from emdb.media.files import refusal
-from emdb.media.source import Source, open_source, read_opening
+from emdb.media.source import Source, open_source, read_stream_start
 
 _BROWSER_PICTURES = ("h264", "hevc", "vp9", "av1")
 _Timed = Iterator[tuple[float, av.Packet]]
@@ -28,10 +28,10 @@ class Playback:
 
 
 def read_playback(path: Path) -> Playback:
-    opening = read_opening(path)
-    with open_source(path, opening) as source:
+    stream_start = read_stream_start(path)
+    with open_source(path, stream_start) as source:
         codec = _codec(source.audio) if source.audio else None
-        return Playback(opening.origin_s, codec, path.stat().st_size)
+        return Playback(stream_start.origin_s, codec, path.stat().st_size)
 
 
 def repack(path: Path, output: Path, stop: threading.Event) -> None:
@@ -47,10 +47,10 @@ def repack(path: Path, output: Path, stop: threading.Event) -> None:
 
 
 def _write(path: Path, output: Path, stop: threading.Event, picture_codecs: Sequence[str]) -> None:
-    opening = read_opening(path)
+    stream_start = read_stream_start(path)
     with (
-        open_source(path, opening) as seen,
-        open_source(path, opening) as heard,
+        open_source(path, stream_start) as seen,
+        open_source(path, stream_start) as heard,
         av.open(f"file:{output}", "w", format="mp4") as copy,
     ):
         runs = []

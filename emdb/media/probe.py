@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emdb.media.damage import stated_length_s
-from emdb.media.source import Source, open_source, read_opening
+from emdb.media.source import Source, open_source, read_stream_start
 from emdb.schemas.results import VideoWarning
 
 
@@ -19,20 +19,20 @@ class Probe:
 
 def probe(path: Path) -> Probe:
     """Raises MediaError for anything that has neither a picture to show nor sound to play."""
-    opening = read_opening(path)
-    with open_source(path, opening) as source:
-        if opening.display is None:  # an MP3's header often misstates its length
+    stream_start = read_stream_start(path)
+    with open_source(path, stream_start) as source:
+        if stream_start.display is None:  # an MP3's header often misstates its length
             length_s = round(_length_by_packets_s(source), 3)
             return Probe(length_s, 0, 0, True, source.damage.warning(length_s))
         stated_s = stated_length_s(source.container, source.main)
         return Probe(
-            stated_s or _length_by_packets_s(source), *opening.display.size, source.audio is not None
+            stated_s or _length_by_packets_s(source), *stream_start.display.size, source.audio is not None
         )
 
 
 def is_cut_off(path: Path) -> bool:
     """Whether the file falls short of the length that it states. Nothing is decoded."""
-    with open_source(path, read_opening(path)) as source:
+    with open_source(path, read_stream_start(path)) as source:
         warning = source.damage.warning(_length_by_packets_s(source))
     return warning is not None and warning.kind == "cut_off"
 

@@ -32,7 +32,7 @@ _USUAL_FRAME_S = 0.04  # for a frame that states no length, in a stream that sta
 
 
 @dataclass(frozen=True)
-class Shown:
+class TimedFrame:
     """A decoded picture and the span for which it is meant."""
 
     start_s: float
@@ -44,7 +44,7 @@ def next_second(time_s: float) -> int:
     return math.ceil(time_s - ROUNDING_S)
 
 
-def held(pictures: Iterator[Shown]) -> Iterator[tuple[Shown, float]]:
+def held(pictures: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, float]]:
     """Each picture with the time at which the next replaces it."""
     last = None
     for shown in pictures:
@@ -108,7 +108,7 @@ class Source:
                 self.damage.note()
                 failures += 1
 
-    def pictures(self, packets: Iterable[av.Packet], threads: bool = True) -> Iterator[Shown]:
+    def pictures(self, packets: Iterable[av.Packet], threads: bool = True) -> Iterator[TimedFrame]:
         """Every picture that decodes, in the order shown."""
         self.video.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         is_heavy = frame_pixels(self.video) > THREADED_PIXELS
@@ -132,7 +132,7 @@ class Source:
                 length_s = frame.duration * tick_s
                 end_s = start_s + (length_s if 0 < length_s <= MAX_HOLD_S else min(usual_s, MAX_HOLD_S))
                 self.damage.saw_picture(self.origin_s + start_s, frame.is_corrupt)
-                yield Shown(start_s, end_s, frame)
+                yield TimedFrame(start_s, end_s, frame)
 
     def seek(self, time_s: float) -> None:
         """Jump to a keyframe before the time, where an index shows that no jump in the clock is passed."""
@@ -149,7 +149,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Opening:
+class StreamStart:
     """What a video's first picture tells, or else its first sound."""
 
     origin_s: float  # the file's own time at which a player shows 0:00
@@ -157,12 +157,12 @@ class Opening:
     interlaced: bool
 
 
-def read_opening(path: Path) -> Opening:
+def read_stream_start(path: Path) -> StreamStart:
     with open_container(path) as container:
         source = Source(container, path)
         source.check_length(stated_length_s(container, source.main) or 0.0)
         if source.picture is None:
-            return Opening(_first_sound_s(source), None, interlaced=False)
+            return StreamStart(_first_sound_s(source), None, interlaced=False)
         pictures = source.pictures(source.packets(source.video), threads=False)
         first = next(pictures, None)
         if first is None:
@@ -172,7 +172,7 @@ def read_opening(path: Path) -> Opening:
         origin_s = first.start_s
         if source.damage.found and source.video.start_time is not None:  # the first pictures are lost
             origin_s = min(origin_s, source.seconds(source.video.start_time, source.video))
-        return Opening(origin_s, Display.of(source.video, first.frame), first.frame.interlaced_frame)
+        return StreamStart(origin_s, Display.of(source.video, first.frame), first.frame.interlaced_frame)
 
 
 def _first_sound_s(source: Source) -> float:
@@ -185,6 +185,6 @@ def _first_sound_s(source: Source) -> float:
 
 
 @contextmanager
-def open_source(path: Path, opening: Opening) -> Iterator[Source]:
+def open_source(path: Path, stream_start: StreamStart) -> Iterator[Source]:
     with open_container(path) as container:
-        yield Source(container, path, opening.origin_s)
+        yield Source(container, path, stream_start.origin_s)

@@ -45,7 +45,9 @@ class DerivedCache:
 
         def unsaved() -> Rows:
             saved = self.memories(by_key)
-            return ({**asdict(one), "created_at": _now()} for key, one in by_key.items() if key not in saved)
+            return (
+                {**asdict(memory), "created_at": _now()} for key, memory in by_key.items() if key not in saved
+            )
 
         self._save("memories", unsaved)
 
@@ -83,7 +85,7 @@ class DerivedCache:
             times_s = [sighting.time_s for sighting in by_key.values()]
             saved = {_sighting_key(sighting) for sighting in self._reads.sightings(content_hash, times_s)}
             shared = {"content_hash": content_hash, "chunk_s": ASKED_CHUNK_S}
-            return ({**shared, **asdict(one)} for key, one in by_key.items() if key not in saved)
+            return ({**shared, **asdict(sighting)} for key, sighting in by_key.items() if key not in saved)
 
         self._save("sightings", unsaved)
 
@@ -96,9 +98,13 @@ class DerivedCache:
         def unsaved() -> Rows:
             saved = self.load_features(model, list(features))
             return (
-                {"content_hash": one.content_hash, "key": _feature_key(model, one), "features": values}
-                for one, values in features.items()
-                if one not in saved
+                {
+                    "content_hash": picture.content_hash,
+                    "key": _feature_key(model, picture),
+                    "features": values,
+                }
+                for picture, values in features.items()
+                if picture not in saved
             )
 
         self._save("features", unsaved)
@@ -109,7 +115,9 @@ class DerivedCache:
         def rows() -> Rows:
             shared = {**vars(answer), "asked_at": _now()}
             for record in self._ledger.records():
-                cited = [asdict(one) for one in answer.evidence if one.video_id == record.video.video_id]
+                cited = [
+                    asdict(moment) for moment in answer.evidence if moment.video_id == record.video.video_id
+                ]
                 if cited:
                     evidence = json.dumps(cited, ensure_ascii=False, default=float)
                     yield {**shared, "content_hash": record.video.content_hash, "evidence": evidence}

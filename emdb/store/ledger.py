@@ -228,7 +228,9 @@ class Ledger:
             self.tables.delete(table, of_video(entry.record.video.content_hash) & (col("chunk_s") >= mark_s))
 
     def put_episodes(self, content_hash: str, episodes: Iterable[Episode]) -> None:
-        rows = as_rows("episodes", ({"content_hash": content_hash, **asdict(one)} for one in episodes))
+        rows = as_rows(
+            "episodes", ({"content_hash": content_hash, **asdict(episode)} for episode in episodes)
+        )
         with self.folder.writing():
             if self.record(content_hash):
                 self.tables.replace("episodes", content_hash, rows, ["content_hash", "episode_id"])
@@ -272,7 +274,7 @@ class Ledger:
     def _holds_work(self, role: str) -> bool:
         # A first ingest that failed, say on a misspelt model, binds the database to nothing.
         return any(
-            one.marks_s.get(stage) for one in self.catalog().records for stage in EMBEDDED_STAGES[role]
+            record.marks_s.get(stage) for record in self.catalog().records for stage in EMBEDDED_STAGES[role]
         )
 
 

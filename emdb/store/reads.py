@@ -82,7 +82,9 @@ class VideoReads:
 
     def passages(self, content_hash: str) -> list[Passage]:
         found = [
-            one for table in CUE_TABLES for one in passages_of(table, self.video_rows(table, content_hash))
+            passage
+            for table in CUE_TABLES
+            for passage in passages_of(table, self.video_rows(table, content_hash))
         ]
         return sorted(found, key=lambda passage: (passage.start_s, passage.end_s))
 

@@ -81,24 +81,24 @@ def build_tree(timeline: Timeline) -> list[Episode]:
     return episodes
 
 
-def _likeness(vectors: Floats) -> Floats:
+def _similarity(vectors: Floats) -> Floats:
     """Each vector's cosine to the one before; 1 for the first."""
     return np.append(np.float32(1), np.einsum("ij,ij->i", vectors[1:], vectors[:-1]))[: len(vectors)]
 
 
 def _looks_new(vectors: Floats) -> np.ndarray:
-    return _likeness(vectors) < config.CUT_SIMILARITY
+    return _similarity(vectors) < config.CUT_SIMILARITY
 
 
 def cuts(timeline: Timeline) -> list[int]:
     """The keyframes that start a scene, and the end. Of two cuts close together the sharper stands."""
     edges_s = np.append(timeline.times_s, timeline.ends_s[-1:])
-    likeness = _likeness(timeline.vectors)
-    peaks = (change_scores(timeline) >= config.CUT_SCORE) & (likeness < config.CUT_SIMILARITY)
-    candidates = np.flatnonzero(peaks | (likeness < config.SURE_CUT_SIMILARITY))
+    similarity = _similarity(timeline.vectors)
+    peaks = (change_scores(timeline) >= config.CUT_SCORE) & (similarity < config.CUT_SIMILARITY)
+    candidates = np.flatnonzero(peaks | (similarity < config.SURE_CUT_SIMILARITY))
     is_cut = np.zeros(len(edges_s), bool)
     is_cut[[0, -1]] = True
-    for index in candidates[np.argsort(likeness[candidates], kind="stable")]:
+    for index in candidates[np.argsort(similarity[candidates], kind="stable")]:
         first = np.searchsorted(edges_s, edges_s[index] - config.MIN_EPISODE_S, side="right")
         stop = np.searchsorted(edges_s, edges_s[index] + config.MIN_EPISODE_S)
         is_cut[index] = not is_cut[first:stop].any()

@@ -26,7 +26,7 @@ _IMPOSSIBLE = 1e6  # the cost of a pair that cannot be one object; the solver re
 
 
 @dataclass(frozen=True)
-class _Look:
+class _DetectedFrame:
     """A keyframe whose objects are known."""
 
     frame: int
@@ -34,7 +34,7 @@ class _Look:
 
 
 @dataclass
-class _Trail:
+class _OpenTrack:
     """A track in the making. `first` and `last` are places among its shot's looks."""
 
     box: Detection  # the latest
@@ -44,7 +44,7 @@ class _Trail:
 
 def seen_in(sightings: Iterable[Sighting]) -> dict[float, Sequence[Detection]]:
     """The runs that looked for the detector's usual set: any other says nothing of what is absent."""
-    return {sighting.time_s: _sure_boxes(sighting) for sighting in sightings if not sighting.labels}
+    return {sighting.time_s: _confident_boxes(sighting) for sighting in sightings if not sighting.labels}
 
 
 def build_tracks(timeline: Timeline, seen: Seen, duration_s: float) -> list[Track]:
@@ -52,13 +52,18 @@ def build_tracks(timeline: Timeline, seen: Seen, duration_s: float) -> list[Trac
     if not seen:
         return []
     if not len(timeline.times_s) or timeline.times_s[-1] < max(seen):
-        timeline = _featureless(max(duration_s, max(seen) + 1))
+        timeline = _blank_timeline(max(duration_s, max(seen) + 1))
     edges_s = [*timeline.times_s.tolist(), min(duration_s, float(timeline.ends_s[-1]))]
     spans = []
-    for shot, looks in _shots(timeline, seen):
-        changes = (_change_between(timeline, one.frame, other.frame) for one, other in pairwise(looks))
+    for shot, detected_frames in _shots(timeline, seen):
+        changes = (
+            _change_between(timeline, before.frame, after.frame)
+            for before, after in pairwise(detected_frames)
+        )
         bounds_s = [edges_s[frame] for frame in (shot.start, *changes, shot.stop)]
-        spans += [(bounds_s[t.first], bounds_s[t.last + 1], t.box.label) for t in _follow(timeline, looks)]
+        spans += [
+            (bounds_s[t.first], bounds_s[t.last + 1], t.box.label) for t in _follow(timeline, detected_frames)
+        ]
     return [Track(n, label, start_s, end_s) for n, (start_s, end_s, label) in enumerate(sorted(spans))]
 
 
@@ -67,100 +72,121 @@ def worth_detecting(timeline: Timeline, seen: Seen) -> list[float]:
     edges_s = np.append(timeline.times_s, timeline.ends_s[-1:])
     doubts = [
         (weight * float(edges_s[gap.stop] - edges_s[gap.start]), float(edges_s[frame]))
-        for shot, looks in _shots(timeline, seen)
-        for gap, frame, weight in _gaps(timeline, shot, looks)
+        for shot, detected_frames in _shots(timeline, seen)
+        for gap, frame, weight in _gaps(timeline, shot, detected_frames)
         if edges_s[gap.stop] - edges_s[gap.start] >= config.REFINE_GAP_S
     ]
     return [time_s for _, time_s in sorted(doubts, key=lambda doubt: -doubt[0])]
 
 
-def _gaps(timeline: Timeline, shot: range, looks: list[_Look]) -> Iterator[tuple[range, int, float]]:
+def _gaps(
+    timeline: Timeline, shot: range, detected_frames: list[_DetectedFrame]
+) -> Iterator[tuple[range, int, float]]:
     """Each doubtful run of keyframes, with the one to read and how likely that is to change a track."""
-    if not looks:
+    if not detected_frames:
         yield shot, shot[len(shot) // 2], 1.0
         return
-    for before, after in pairwise([None, *looks, None]):
+    for before, after in pairwise([None, *detected_frames, None]):
         unread = _unread(shot, before, after)
         if not unread:
             continue
         gap = range(before.frame if before else shot.start, unread.stop)
-        likeness = _likeness(timeline, unread, before, after).max(axis=1)
-        if likeness.min() < config.SAME_VIEW_SIMILARITY:  # something came and went unseen
-            yield gap, unread[int(likeness.argmin())], 1.0
+        similarity = _similarity(timeline, unread, before, after).max(axis=1)
+        if similarity.min() < config.SAME_VIEW_SIMILARITY:  # something came and went unseen
+            yield gap, unread[int(similarity.argmin())], 1.0
         elif before and after and (change := _turnover(before, after)):
             yield gap, unread[len(unread) // 2], change
 
 
-def _turnover(before: _Look, after: _Look) -> float:
+def _turnover(before: _DetectedFrame, after: _DetectedFrame) -> float:
     """From 0 to 1: the share of a label's objects that came or went, for the label with the greatest."""
-    old, new = (Counter(box.label for box in look.boxes) for look in (before, after))
+    old, new = (Counter(box.label for box in detected.boxes) for detected in (before, after))
     return max((abs(old[name] - new[name]) / (old | new)[name] for name in old | new), default=0.0)
 
 
-def _shots(timeline: Timeline, seen: Seen) -> Iterator[tuple[range, list[_Look]]]:
+def _shots(timeline: Timeline, seen: Seen) -> Iterator[tuple[range, list[_DetectedFrame]]]:
     """The keyframes between each two cuts, and those of them whose objects are known."""
     times_s = sorted(seen)
     frames = (np.searchsorted(timeline.times_s, times_s, side="right") - 1).tolist()
     for start, stop in pairwise(cuts(timeline)):
         places = range(bisect_left(frames, start), bisect_left(frames, stop))
         read = {frames[place]: seen[times_s[place]] for place in places}
-        shot, looks = range(start, stop), [_Look(frame, _distinct(boxes)) for frame, boxes in read.items()]
-        yield shot, sorted([*looks, *_twins(timeline, shot, looks)], key=lambda look: look.frame)
+        shot, detected_frames = (
+            range(start, stop),
+            [_DetectedFrame(frame, _distinct(boxes)) for frame, boxes in read.items()],
+        )
+        yield (
+            shot,
+            sorted(
+                [*detected_frames, *_repeated_views(timeline, shot, detected_frames)],
+                key=lambda detected: detected.frame,
+            ),
+        )
 
 
-def _twins(timeline: Timeline, shot: range, looks: list[_Look]) -> Iterator[_Look]:
+def _repeated_views(
+    timeline: Timeline, shot: range, detected_frames: list[_DetectedFrame]
+) -> Iterator[_DetectedFrame]:
     """Unread keyframes that repeat a farther look and not their neighbours, as when a room empties again."""
-    for place, (before, after) in enumerate(pairwise([None, *looks, None]) if looks else ()):
+    for place, (before, after) in enumerate(
+        pairwise([None, *detected_frames, None]) if detected_frames else ()
+    ):
         unread = _unread(shot, before, after)
-        nearby = looks[max(0, place - config.TWIN_REACH) : place + config.TWIN_REACH]
-        likeness = _likeness(timeline, unread, *nearby)
-        is_new = _likeness(timeline, unread, before, after).max(axis=1) < config.SAME_VIEW_SIMILARITY
-        for row in np.flatnonzero(is_new & (likeness.max(axis=1) >= config.TWIN_SIMILARITY)):
-            yield _Look(unread[row], nearby[likeness[row].argmax()].boxes)
+        nearby = detected_frames[max(0, place - config.TWIN_REACH) : place + config.TWIN_REACH]
+        similarity = _similarity(timeline, unread, *nearby)
+        is_new = _similarity(timeline, unread, before, after).max(axis=1) < config.SAME_VIEW_SIMILARITY
+        for row in np.flatnonzero(is_new & (similarity.max(axis=1) >= config.TWIN_SIMILARITY)):
+            yield _DetectedFrame(unread[row], nearby[similarity[row].argmax()].boxes)
 
 
-def _unread(shot: range, before: _Look | None, after: _Look | None) -> range:
+def _unread(shot: range, before: _DetectedFrame | None, after: _DetectedFrame | None) -> range:
     return range(before.frame + 1 if before else shot.start, after.frame if after else shot.stop)
 
 
-def _likeness(timeline: Timeline, frames: range, *looks: _Look | None) -> Floats:
+def _similarity(timeline: Timeline, frames: range, *detected_frames: _DetectedFrame | None) -> Floats:
     """Cosines, with a row for each frame and a column for each look."""
-    read = timeline.vectors[[look.frame for look in looks if look]]
+    read = timeline.vectors[[detected.frame for detected in detected_frames if detected]]
     return timeline.vectors[frames.start : frames.stop] @ read.T
 
 
-def _follow(timeline: Timeline, looks: list[_Look]) -> list[_Trail]:
-    trails: list[_Trail] = []
-    live: list[_Trail] = []
-    for place, look in enumerate(looks):
-        live = [trail for trail in live if _may_be_missed(timeline, looks[trail.last : place])]
-        costs = [[_cost(timeline, looks, trail, place, box) for trail in live] for box in look.boxes]
+def _follow(timeline: Timeline, detected_frames: list[_DetectedFrame]) -> list[_OpenTrack]:
+    tracks: list[_OpenTrack] = []
+    live: list[_OpenTrack] = []
+    for place, detected in enumerate(detected_frames):
+        live = [track for track in live if _may_be_missed(timeline, detected_frames[track.last : place])]
+        costs = [
+            [_cost(timeline, detected_frames, track, place, box) for track in live] for box in detected.boxes
+        ]
         paired = _pairs(costs)
-        for index, box in enumerate(look.boxes):
+        for index, box in enumerate(detected.boxes):
             if index in paired:
                 live[paired[index]].box, live[paired[index]].last = box, place
             else:
-                trails.append(_Trail(box, place, place))
-                live.append(trails[-1])
-    return trails
+                tracks.append(_OpenTrack(box, place, place))
+                live.append(tracks[-1])
+    return tracks
 
 
-def _may_be_missed(timeline: Timeline, looks: list[_Look]) -> bool:
+def _may_be_missed(timeline: Timeline, detected_frames: list[_DetectedFrame]) -> bool:
     """Whether an object of the first look may be in the others, which did not find it."""
-    found, *missed = (look.frame for look in looks)
+    found, *missed = (detected.frame for detected in detected_frames)
     return not missed or bool(
         timeline.times_s[missed[-1]] - timeline.times_s[missed[0]] <= config.MAX_MISSED_S
         and (timeline.vectors[missed] @ timeline.vectors[found]).min() >= config.SAME_VIEW_SIMILARITY
     )
 
 
-def _cost(timeline: Timeline, looks: list[_Look], trail: _Trail, place: int, box: Detection) -> float:
-    old = trail.box
-    was_missed = trail.last < place - 1
+def _cost(
+    timeline: Timeline, detected_frames: list[_DetectedFrame], track: _OpenTrack, place: int, box: Detection
+) -> float:
+    old = track.box
+    was_missed = track.last < place - 1
     if old.label != box.label or (was_missed and _overlap(old, box) < config.MISSED_OVERLAP):
         return _IMPOSSIBLE
-    gap_s = timeline.times_s[looks[place].frame] - timeline.times_s[looks[trail.last].frame]
-    small, large = sorted(max(math.sqrt(_area(one)), 1e-6) for one in (old, box))
+    gap_s = (
+        timeline.times_s[detected_frames[place].frame] - timeline.times_s[detected_frames[track.last].frame]
+    )
+    small, large = sorted(max(math.sqrt(_area(sized)), 1e-6) for sized in (old, box))
     moved = math.hypot(box.x0 + box.x1 - old.x0 - old.x1, box.y0 + box.y1 - old.y0 - old.y1) / 2 / large
     if moved > config.MAX_SPEED_SIZES_PER_S * gap_s or large / small > config.MAX_GROWTH:
         return _IMPOSSIBLE
@@ -184,7 +210,7 @@ def _change_between(timeline: Timeline, before: int, after: int) -> int:
     return before + split_point(timeline.vectors[before : after + 1])
 
 
-def _sure_boxes(sighting: Sighting) -> list[Detection]:
+def _confident_boxes(sighting: Sighting) -> list[Detection]:
     name = sighting.model.lower()
     least = max((score for word, score in config.LEAST_SCORES.items() if word in name), default=0.0)
     return [box for box in sighting.detections if np.float32(box.score) >= np.float32(least)]  # as stored
@@ -193,7 +219,7 @@ def _sure_boxes(sighting: Sighting) -> list[Detection]:
 def _distinct(boxes: Iterable[Detection]) -> list[Detection]:
     kept: list[Detection] = []
     for box in sorted(boxes, key=lambda box: -box.score):
-        if all(one.label != box.label or _overlap(one, box) < config.SAME_BOX_OVERLAP for one in kept):
+        if all(other.label != box.label or _overlap(other, box) < config.SAME_BOX_OVERLAP for other in kept):
             kept.append(box)
     return kept
 
@@ -202,14 +228,14 @@ def _area(box: Detection) -> float:
     return max(0.0, box.x1 - box.x0) * max(0.0, box.y1 - box.y0)
 
 
-def _overlap(one: Detection, other: Detection) -> float:
-    width = max(0.0, min(one.x1, other.x1) - max(one.x0, other.x0))
-    height = max(0.0, min(one.y1, other.y1) - max(one.y0, other.y0))
+def _overlap(first: Detection, second: Detection) -> float:
+    width = max(0.0, min(first.x1, second.x1) - max(first.x0, second.x0))
+    height = max(0.0, min(first.y1, second.y1) - max(first.y0, second.y0))
     shared = width * height
-    return shared and shared / (_area(one) + _area(other) - shared)
+    return shared and shared / (_area(first) + _area(second) - shared)
 
 
-def _featureless(duration_s: float) -> Timeline:
+def _blank_timeline(duration_s: float) -> Timeline:
     """Stands in without the frames stage: no cuts, and each change halfway between two detections."""
     times_s = np.arange(math.ceil(duration_s), dtype=np.float32)
     no_diffs = np.zeros(0, np.float32)

@@ -38,4 +38,4 @@ def column(db, query):
 
 
 def samples(pictures, start_s=0):
-    return list(gate(Frame(float(start_s + n), np.asarray(each)) for n, each in enumerate(pictures)))
+    return list(gate(Frame(float(start_s + n), np.asarray(pixels)) for n, pixels in enumerate(pictures)))

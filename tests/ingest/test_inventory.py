@@ -40,7 +40,7 @@ def test_a_copy_keeps_the_path_and_a_move_updates_it(ingested, video, tmp_path, 
 
 def test_two_copies_in_one_run_are_read_once(db, video, tmp_path):
     results = db.ingest(video, shutil.copy(video, tmp_path / "copy.mp4"))
-    assert [(each.outcome, each.video.video_id) for each in results] == [
+    assert [(result.outcome, result.video.video_id) for result in results] == [
         ("ingested", "colours"),
         ("duplicate", "colours"),
     ]
@@ -124,7 +124,7 @@ def test_files_that_swap_or_pass_on_their_names_are_not_read_again(db, tmp_path,
     assert places(db) == {"a": str(b), "b": str(a)}
     assert not fake_models.calls
     b.rename(c), a.rename(b), clip(a, "green")
-    assert [each.outcome for each in db.ingest(tmp_path / "in", only="frames")] == [
+    assert [result.outcome for result in db.ingest(tmp_path / "in", only="frames")] == [
         "ingested",
         "moved",
         "moved",

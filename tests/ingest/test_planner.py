@@ -74,10 +74,16 @@ def test_format_1_is_read_again_only_if_its_subtitles_differ(db, talk):
 
 def test_a_language_or_track_is_kept_until_another_is_given(db, talk, monkeypatch):
     asked = []
-    monkeypatch.setattr("emdb.ingest.stages.speech.hear", lambda *given: asked.append(given[3]) or iter(()))
+    monkeypatch.setattr(
+        "emdb.ingest.stages.speech.read_speech", lambda *given: asked.append(given[3]) or iter(())
+    )
     for choices in ({"language": "ta"}, {}, {"language": "TA"}, {"audio_track": 1}, {"redo": "speech"}):
         db.ingest(talk, only="speech", **choices)
-    assert [(one.language, one.audio_track) for one in asked] == [("ta", None), ("ta", 1), (None, None)]
+    assert [(options.language, options.audio_track) for options in asked] == [
+        ("ta", None),
+        ("ta", 1),
+        (None, None),
+    ]
 
 
 def test_redo_runs_only_its_stages_and_outdates_what_came_of_them(db, talk, fake_models, monkeypatch):
@@ -161,7 +167,7 @@ def test_the_embedder_changes_only_with_all_its_videos(db, talk, video, monkeypa
 def test_a_file_that_is_not_dialogue_leaves_the_transcript(db, talk, monkeypatch, text):
     db.ingest(talk, only="speech")
     before = said(db)
-    monkeypatch.setattr("emdb.ingest.stages.speech.hear", lambda *_: iter(()))
+    monkeypatch.setattr("emdb.ingest.stages.speech.read_speech", lambda *_: iter(()))
     talk.with_suffix(".srt").write_text(text)
     assert db.ingest(talk, only="speech")[0].outcome == "unchanged"
     assert said(db) == before != []

@@ -141,7 +141,7 @@ def test_bad_files_fail_alone(db, video, tmp_path, monkeypatch):
     results = db.ingest(tmp_path / "notes.mp4", tmp_path / "missing.mp4", odd, video)
     assert [result.outcome for result in results] == ["failed", "failed", "failed", "ingested"]
     assert all(result.path in result.error for result in results[:3])
-    assert [each.video_id for each in db.videos()] == ["colours"]
+    assert [video.video_id for video in db.videos()] == ["colours"]
 
 
 @pytest.mark.parametrize("role", ["detector", "transcriber"])

@@ -76,7 +76,7 @@ def test_a_name_that_is_not_utf_8_is_clipped_and_not_hashed_again(db, video, tmp
     assert db.ingest(folder, only="frames")[0].outcome == "unchanged"
     assert db.source("caf") == file
     assert db.clip(file, 1, 2, folder / os.fsdecode(b"\xff.mp4")).stat().st_size
-    assert [one.video_id for one in db.forget(folder)] == ["caf"]
+    assert [video.video_id for video in db.forget(folder)] == ["caf"]
 
 
 @pytest.mark.parametrize("name", ["\uff0e", "\u2024", "\uff0e\uff0f"])
@@ -96,7 +96,7 @@ def test_forget_takes_many_videos_or_a_folder_and_all_or_none(db, tmp_path, monk
             db.forget(root)
     with pytest.raises(InputError, match="cam-1 or a folder"):
         db.forget("cam")
-    assert [one.video_id for one in db.forget("cam/")] == ["b", "cam-1"]
-    assert [one.video_id for one in db.forget("d", ["e", "d.mp4"])] == ["d", "e"]
+    assert [video.video_id for video in db.forget("cam/")] == ["b", "cam-1"]
+    assert [video.video_id for video in db.forget("d", ["e", "d.mp4"])] == ["d", "e"]
     assert [video.video_id for video in db.forget(video="c")] == ["c"]
     assert not db.videos() and (tmp_path / "d.mp4").exists()

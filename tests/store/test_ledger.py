@@ -71,7 +71,7 @@ def test_find_by_id_prefix_or_path(store):
 
 
 def test_pictures_come_in_the_order_asked(store):
-    assert [one.jpeg for one in store.reads.pictures(BEE, [12, 0, 12])] == [
+    assert [picture.jpeg for picture in store.reads.pictures(BEE, [12, 0, 12])] == [
         jpeg_of("bee", t) for t in (12, 0, 12)
     ]
 

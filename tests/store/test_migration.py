@@ -66,7 +66,7 @@ def test_a_database_of_each_format_opens_whole(version, is_migrated, fake_models
     db.ingest(video)
     db.forget("film")
     db.compact()
-    assert [one.video_id for one in db.videos()] == ["colours"]
+    assert [video.video_id for video in db.videos()] == ["colours"]
 
 
 def test_format_1_is_read_untouched_where_it_cannot_be_written(fake_models, monkeypatch, tmp_path):

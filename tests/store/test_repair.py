@@ -41,9 +41,9 @@ def problems(path):
 
 def repaired(path):
     """What the repair said. Every file that it found is still somewhere, and the doctor is content."""
-    found = {one.read_bytes() for one in files(path) if one.suffix != ".json"}
+    found = {file.read_bytes() for file in files(path) if file.suffix != ".json"}
     said = "\n".join(check.detail for check in repair_store(path, lambda _: True))
-    assert found <= {one.read_bytes() for one in files(path)}
+    assert found <= {file.read_bytes() for file in files(path)}
     assert problems(path) == []
     return said
 
@@ -64,7 +64,7 @@ def newest(store, table, part):
 
 def in_turn(path):
     """With EMDB_EVERY_FILE set, each file with each harm; else the newest of a few kinds, with one."""
-    chosen = [one.relative_to(path) for one in files(path)]
+    chosen = [file.relative_to(path) for file in files(path)]
     if os.environ.get("EMDB_EVERY_FILE"):
         return [(file, harm) for file in chosen for harm in HARMS]
     kinds = {
@@ -184,9 +184,9 @@ def test_rows_are_on_the_disk_before_the_record_that_counts_them(store, monkeypa
     flushed, before = [], set(files(store.folder.path))
     monkeypatch.setattr("emdb.store.disk.files.flush", flushed.append)
     add_video(store, "cat", chunks=1, finish=False)
-    added = {one for one in set(files(store.folder.path)) - before if ".spare" not in one.parts}
-    assert added | {one.parent for one in added} <= set(flushed)
-    tables = [one.parts[-3] for one in flushed if one.suffix == ".manifest"]
+    added = {file for file in set(files(store.folder.path)) - before if ".spare" not in file.parts}
+    assert added | {file.parent for file in added} <= set(flushed)
+    tables = [file.parts[-3] for file in flushed if file.suffix == ".manifest"]
     assert tables == [f"{name}.lance" for name in (*STAGE_TABLES.values(), "videos")]
 
 
@@ -195,12 +195,12 @@ def test_a_missing_table_is_reported_and_nothing_is_erased(store, table):
     path = store.folder.path
     store.derived.save_memories([memory_of("ant")])
     shutil.rmtree(path / f"{table}.lance")
-    before = {one: one.read_bytes() for one in files(path)}
+    before = {file: file.read_bytes() for file in files(path)}
     assert f"{table}.lance is missing" in problems(path)[0]
     for act in (lambda: emdb.open(path).speech("ant"), lambda: compact(Store(path)), lambda: compact(store)):
         with pytest.raises(emdb.StoreError, match=rf"{table}.lance is missing; .*--repair"):
             act()
-    assert {one: one.read_bytes() for one in files(path)} == before
+    assert {file: file.read_bytes() for file in files(path)} == before
 
     repaired(path)
     assert marks(path) == ({} if table == "videos" else {("ant", "speech"): 0, ("bee", "speech"): 0})
@@ -211,13 +211,13 @@ def test_a_forgotten_video_does_not_come_back_from_a_spare(store):
     store.ledger.forget(ANT)
     shutil.rmtree(store.folder.path / "videos.lance")
     repaired(store.folder.path)
-    assert [one.video.video_id for one in Store(store.folder.path).ledger.records()] == ["bee"]
+    assert [record.video.video_id for record in Store(store.folder.path).ledger.records()] == ["bee"]
 
 
 def test_each_file_of_a_word_index_is_rebuilt_by_the_doctor(store):
     compact(store)
     path = store.folder.path
-    for place, name in enumerate(sorted(one.name for one in path.glob("speech.lance/_indices/*/*"))):
+    for place, name in enumerate(sorted(file.name for file in path.glob("speech.lance/_indices/*/*"))):
         for file in path.glob(f"speech.lance/_indices/*/{name}"):
             list(HARMS.values())[place % len(HARMS)](file)
         assert check_store(store)[-1].detail == "rebuilt: that within speech.lance was damaged", name
@@ -226,8 +226,8 @@ def test_each_file_of_a_word_index_is_rebuilt_by_the_doctor(store):
 
 def test_a_folder_that_was_emptied_by_hand_starts_afresh(store):
     path = store.folder.path
-    for one in path.glob("[!.]*"):
-        shutil.rmtree(one) if one.is_dir() else one.unlink()
+    for file in path.glob("[!.]*"):
+        shutil.rmtree(file) if file.is_dir() else file.unlink()
     assert Store(path).ledger.records() == []
     add_video(Store(path), "cat", chunks=1)
     assert repair_store(path, bool) == []
@@ -246,7 +246,7 @@ def test_format_1_has_no_backup_and_keeps_its_rows_aside(table, tmp_path):
         compact(Store(path))
     assert ("rows and no record: 1" if table == "videos" else "film lost its speech stage") in repaired(path)
     compact(Store(path))
-    assert any(b"kettle" in one.read_bytes() for one in files(path / "set-aside"))
+    assert any(b"kettle" in file.read_bytes() for file in files(path / "set-aside"))
 
 
 def test_the_doctor_repairs_the_marker_of_an_open_database(store, monkeypatch):

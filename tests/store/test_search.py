@@ -52,9 +52,9 @@ def test_nearest_frames_are_those_that_numpy_finds(library):
 
 def test_nearest_passages_span_speech_and_screen_text(library):
     query = vector_of("bee", 15) + 0.8 * vector_of("ant", 1)
-    found = [(one.text, one.source) for one in library.search.nearest_passages(query, 2)]
+    found = [(passage.text, passage.source) for passage in library.search.nearest_passages(query, 2)]
     assert found == [("bee shows EXIT 10", "text"), ("ant says dogs bark 0", "speech")]
-    assert {one.content_hash for one in library.search.nearest_passages(query, 9, ANT)} == {ANT}
+    assert {passage.content_hash for passage in library.search.nearest_passages(query, 9, ANT)} == {ANT}
 
 
 def test_search_follows_what_another_writer_commits_and_forgets(library):
@@ -91,12 +91,16 @@ def test_words_match_committed_speech_screen_text_and_memories(store):
     add_video(store, "cat", chunks=1, finish=False)
     for chunk_s in (10, 20, 30):
         leave_uncommitted(store, "cat", chunk_s)
-    assert [one.source for one in store.search.match_passages("Dog exit", 1)] == ["speech", "text", "memory"]
-    assert [one.text for one in store.search.match_passages("cat 10 20 30", 1, CAT)] == [
+    assert [passage.source for passage in store.search.match_passages("Dog exit", 1)] == [
+        "speech",
+        "text",
+        "memory",
+    ]
+    assert [passage.text for passage in store.search.match_passages("cat 10 20 30", 1, CAT)] == [
         "cat says dogs bark 0",
         "cat shows EXIT 0",
     ]
-    assert [one.source for one in store.search.match_passages("犬", 5)] == ["memory"]
+    assert [passage.source for passage in store.search.match_passages("犬", 5)] == ["memory"]
     for text in ["", '"', "text:(x AND *)", "' OR 1=1 --", "\udcff\0"]:
         assert store.search.match_passages(text, 5) == []
 

@@ -94,7 +94,9 @@ def test_an_answer_has_a_row_for_each_video_with_its_own_evidence(store):
     evidence = (Evidence("bee", 0, 1, "buzz"), Evidence("ant", 2, 3, "crawl"), Evidence("bee", 4, 5, "sting"))
     store.derived.save_answer(Answer("who's \udcff there?", "both", None, 0.5, True, evidence, None))
     found = rows(store, "SELECT video_id, evidence FROM answers ORDER BY 1")
-    narratives = [(video_id, [one["narrative"] for one in json.loads(cited)]) for video_id, cited in found]
+    narratives = [
+        (video_id, [moment["narrative"] for moment in json.loads(cited)]) for video_id, cited in found
+    ]
     assert narratives == [("ant", ["crawl"]), ("bee", ["buzz", "sting"])]
 
 

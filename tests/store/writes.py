@@ -60,7 +60,9 @@ def stored_rows(folder):
     return Counter(
         (name, repr(row))
         for name, schema in SCHEMAS.items()
-        for row in tables.read(name, [one for one in schema.names if one not in _DIFFER_BY_RUN]).to_pylist()
+        for row in tables.read(
+            name, [column for column in schema.names if column not in _DIFFER_BY_RUN]
+        ).to_pylist()
     )
 
 

@@ -22,7 +22,10 @@ def box(left=0.1, label="person", score=0.9):
 
 
 def spans(views, seen):
-    return [(one.label, one.start_s, one.end_s) for one in build_tracks(timeline_of(views), seen, len(views))]
+    return [
+        (track.label, track.start_s, track.end_s)
+        for track in build_tracks(timeline_of(views), seen, len(views))
+    ]
 
 
 def test_someone_who_stays_is_one_track_to_the_end():

@@ -47,7 +47,7 @@ class _Screenful:
 
 def merge_readings(readings: Sequence[Reading], end_s: float) -> list[Cue]:
     """A new line, word or figure starts another span, but a clock's tick does not."""
-    ticking = _ticking(readings)
+    ticking = _clock_lines(readings)
     screens: list[_Screenful] = []
     for (start_s, lines), places in zip(readings, ticking, strict=True):
         clocks = [line for place, line in enumerate(lines) if place in places]
@@ -70,7 +70,7 @@ def in_reading_order(lines: Sequence[Writing]) -> list[str]:
     return [" ".join(line.text for line in sorted(row, key=lambda line: line.box.left)) for row in rows]
 
 
-def _ticking(readings: Sequence[Reading]) -> list[set[int]]:
+def _clock_lines(readings: Sequence[Reading]) -> list[set[int]]:
     """For each reading, which of its lines are clocks or counters."""
     trails: list[list[tuple[int, int]]] = []  # of one line through the readings, whatever its figures
     live: list[list[tuple[int, int]]] = []
@@ -82,27 +82,29 @@ def _ticking(readings: Sequence[Reading]) -> list[set[int]]:
         live = [trail for trail in live if number - trail[-1][0] <= config.TICKING_READINGS]
         for place, line in enumerate(lines):
             if _digits(line):
-                trail = next((each for each in live if _is_same_field(line_at(each[-1]), line)), None)
+                trail = next(
+                    (open_trail for open_trail in live if _is_same_field(line_at(open_trail[-1]), line)), None
+                )
                 if trail is None:
                     trails.append(trail := [])
                     live.append(trail)
                 trail.append((number, place))
     ticking: list[set[int]] = [set() for _ in readings]
     for trail in trails:
-        if _ticks([(readings[step[0]][0], line_at(step)) for step in trail]):
+        if _is_clock([(readings[step[0]][0], line_at(step)) for step in trail]):
             for number, place in trail:
                 ticking[number].add(place)
     return ticking
 
 
-def _is_same_field(one: Writing, other: Writing) -> bool:
-    if not one.box.shares_a_place(other.box):
+def _is_same_field(first: Writing, second: Writing) -> bool:
+    if not first.box.shares_a_place(second.box):
         return False
-    words = _words([one]), _words([other])
-    return _slips(*words) <= config.MAX_SLIP_LETTERS
+    words = _words([first]), _words([second])
+    return _misread_letters(*words) <= config.MAX_SLIP_LETTERS
 
 
-def _ticks(trail: list[tuple[float, Writing]]) -> bool:
+def _is_clock(trail: list[tuple[float, Writing]]) -> bool:
     """It changes by the second, or it is a bare time that keeps step with the video."""
     run = 1
     for (before_s, before), (after_s, after) in pairwise(trail):
@@ -148,18 +150,18 @@ def _has_lost_a_word(before: Writing, after: Writing) -> bool:
     return is_rewritten and config.MAX_SLIP_LETTERS < lost < len(_letters(after))
 
 
-def _is_alike(one: str, other: str) -> bool:
-    is_near = SequenceMatcher(None, one, other).ratio() >= config.SAME_LINE_RATIO
-    return is_near and _slips(one, other) <= config.MAX_SLIP_LETTERS
+def _is_alike(first: str, second: str) -> bool:
+    is_near = SequenceMatcher(None, first, second).ratio() >= config.SAME_LINE_RATIO
+    return is_near and _misread_letters(first, second) <= config.MAX_SLIP_LETTERS
 
 
-def _slips(one: str, other: str) -> int:
-    edits = SequenceMatcher(None, one, other).get_opcodes()
+def _misread_letters(first: str, second: str) -> int:
+    edits = SequenceMatcher(None, first, second).get_opcodes()
     return sum(max(stop - start, end - begin) for kind, start, stop, begin, end in edits if kind != "equal")
 
 
-def _are_level(one: Box, other: Box) -> bool:
-    return abs(one.top + one.bottom - other.top - other.bottom) < min(one.height, other.height)
+def _are_level(first: Box, second: Box) -> bool:
+    return abs(first.top + first.bottom - second.top - second.bottom) < min(first.height, second.height)
 
 
 def _letters(*lines: Writing) -> str:

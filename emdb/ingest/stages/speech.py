@@ -34,7 +34,7 @@ CueChunk = tuple[float, Transcript]  # the chunk's start, and what is said in it
 
 
 @dataclass(frozen=True)
-class Listening:
+class SpeechOptions:
     """What the user says of a recording's speech. None leaves it to be found out."""
 
     language: str | None = None
@@ -52,23 +52,23 @@ class Listening:
 
 
 @dataclass(frozen=True)
-class Heard:
+class SpeechChunk:
     chunk_s: float
     rows: list[Row] | None  # None with a warning that completes no chunk
     warning: VideoWarning | None = None
 
 
-def hear(
-    video: Video, start_s: float, models: Models, listening: Listening, screen: Sequence[Cue] = ()
-) -> Iterator[Heard | float]:
+def read_speech(
+    video: Video, start_s: float, models: Models, speech_options: SpeechOptions, screen: Sequence[Cue] = ()
+) -> Iterator[SpeechChunk | float]:
     """Chunks, and between them the time reached. Loads its models at once, not when first advanced.
 
     `screen` is the text on screen. The caller may add a chunk's until that chunk is asked for.
     """
-    path, language = Path(video.path), listening.language
-    choices = track_choices(path, language, listening.audio_track)
+    path, language = Path(video.path), speech_options.language
+    choices = track_choices(path, language, speech_options.audio_track)
     subtitles, problems = None, list[str]()
-    if listening.audio_track is None:
+    if speech_options.audio_track is None:
         subtitles = usable_subtitles(video, choices, models, language, problems)
     chunks: Iterable[CueChunk | float] = ()
     if subtitles:
@@ -85,9 +85,9 @@ def hear(
     embedder = models.text_embedder if chunks else None
     origin = subtitles.origin if subtitles else "whisper"
 
-    def events() -> Iterator[Heard | float]:
+    def events() -> Iterator[SpeechChunk | float]:
         for problem in problems:
-            yield Heard(start_s, None, subtitles_warning(problem))
+            yield SpeechChunk(start_s, None, subtitles_warning(problem))
         for chunk in chunks:
             if not isinstance(chunk, tuple):
                 yield chunk
@@ -95,8 +95,10 @@ def hear(
             chunk_s, transcript = chunk
             assert embedder is not None
             for lost in transcript.lost:
-                yield Heard(chunk_s, None, _lost_warning(lost, str(models.chosen("transcriber"))))
-            yield Heard(chunk_s, [{**row, "origin": origin} for row in cue_rows(transcript.cues, embedder)])
+                yield SpeechChunk(chunk_s, None, _lost_warning(lost, str(models.chosen("transcriber"))))
+            yield SpeechChunk(
+                chunk_s, [{**row, "origin": origin} for row in cue_rows(transcript.cues, embedder)]
+            )
             yield chunk_s + CHUNK_S
 
     return events()
@@ -157,7 +159,9 @@ def _with_speech(path: Path, choices: list[list[int]], transcriber: Transcriber)
     """Judged from the file's start, so that a resumed run chooses the same."""
     if len(choices) == 1:
         return choices[0]
-    spoken = (each for each in choices if _speaks_for(config.MIN_TRACK_SPEECH_S, path, each, transcriber))
+    spoken = (
+        tracks for tracks in choices if _speaks_for(config.MIN_TRACK_SPEECH_S, path, tracks, transcriber)
+    )
     return next(spoken, choices[0])
 
 

@@ -77,11 +77,11 @@ def _has_edges(sample: Sample) -> bool:
     return len(rows) > 2 and bool(cv2.absdiff(rows[2:], rows[:-2]).max() >= config.CONTRAST_LEVELS)
 
 
-def _differ(one: Sample, other: Sample) -> bool:
-    return one.pixels is not other.pixels and bool(_motion(one, other).max() > config.CHANGE_LEVELS)
+def _differ(first: Sample, second: Sample) -> bool:
+    return first.pixels is not second.pixels and bool(_motion(first, second).max() > config.CHANGE_LEVELS)
 
 
-def _motion(one: Sample, other: Sample) -> Greys:
-    if one.pixels.shape != other.pixels.shape:
-        return np.full(one.pixels.shape[:2], 255, np.uint8)
-    return np.asarray(cv2.cvtColor(cv2.absdiff(one.pixels, other.pixels), cv2.COLOR_RGB2GRAY), np.uint8)
+def _motion(first: Sample, second: Sample) -> Greys:
+    if first.pixels.shape != second.pixels.shape:
+        return np.full(first.pixels.shape[:2], 255, np.uint8)
+    return np.asarray(cv2.cvtColor(cv2.absdiff(first.pixels, second.pixels), cv2.COLOR_RGB2GRAY), np.uint8)

@@ -18,7 +18,7 @@ from watchfiles._rust_notify import WatchfilesRustInternalError
 from emdb.config import media as config
 from emdb.errors import InputError
 from emdb.media.finding.discover import find_videos
-from emdb.media.finding.neighbours import Neighbours
+from emdb.media.finding.sidecar_index import SidecarIndex
 from emdb.text.files import printable_name
 
 _Stamp = tuple[tuple[int, int, int], ...]  # of a video and then its subtitle files: size, and times of change
@@ -39,7 +39,7 @@ def settled_files(folders: Sequence[Path], stop: threading.Event) -> Iterator[li
     return _batches([Path(folder).absolute() for folder in folders], stop)
 
 
-class Settling:
+class ChangeTracker:
     """Which files have changed since they were last handed out, and since when they have been still."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -71,17 +71,17 @@ class Settling:
 
 
 def _batches(folders: Sequence[Path], stop: threading.Event) -> Iterator[list[Path]]:
-    settling = Settling(folders)
+    tracker = ChangeTracker(folders)
     is_prompted, allowed_s, due_s = True, 0.0, 0.0
     with closing(_events(folders, stop)) as ticks:
         for changed in ticks:
-            is_prompted |= any(_may_matter(path) and not settling.is_waiting(path) for path in changed)
+            is_prompted |= any(_may_matter(path) and not tracker.is_waiting(path) for path in changed)
             now_s = time.monotonic()
             if now_s >= allowed_s and (is_prompted or now_s >= due_s):
-                settling.scan(now_s)
+                tracker.scan(now_s)
                 allowed_s = now_s + (time.monotonic() - now_s) / config.MAX_SCAN_SHARE
                 is_prompted, due_s = False, now_s + config.RESCAN_S
-            if settled := settling.take_settled(now_s):
+            if settled := tracker.take_settled(now_s):
                 yield settled
 
 
@@ -116,10 +116,12 @@ def _may_matter(path: Path) -> bool:
 
 def _stamps(videos: Sequence[Path]) -> dict[Path, _Stamp]:
     """Without the files that have gone, and those that are still empty."""
-    neighbours, stamps = Neighbours(), {}
+    sidecar_index, stamps = SidecarIndex(), {}
     for video in videos:
         with suppress(OSError):
-            states = [file.stat() for file in (video, *neighbours.subtitle_files(video))]
+            states = [file.stat() for file in (video, *sidecar_index.subtitle_files(video))]
             if states[0].st_size:
-                stamps[video] = tuple((one.st_size, one.st_mtime_ns, one.st_ctime_ns) for one in states)
+                stamps[video] = tuple(
+                    (state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states
+                )
     return stamps

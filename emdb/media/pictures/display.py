@@ -52,7 +52,7 @@ class Display:
         return max(1, round(width * self.pixel_aspect)), height
 
 
-class Painter:
+class FrameConverter:
     """Converts one video's frames. It keeps its scaler, whose HDR tables take seconds to build."""
 
     def __init__(self, display: Display, max_side_px: int) -> None:

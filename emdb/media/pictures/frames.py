@@ -9,9 +9,9 @@ import av
 
 from emdb.config.media import FRAME_SIDE_PX
 from emdb.media.files import refusal
-from emdb.media.pictures.display import Painter
+from emdb.media.pictures.display import FrameConverter
 from emdb.media.pictures.packet_skipping import needed_packets
-from emdb.media.source import SOUND_ONLY, Source, held, next_second, open_source, read_opening
+from emdb.media.source import SOUND_ONLY, Source, held, next_second, open_source, read_stream_start
 from emdb.schemas.footage import Frame
 from emdb.schemas.results import VideoWarning
 
@@ -34,36 +34,38 @@ class FrameReader:
         self._larger_side_px = larger_side_px  # of `Frame.larger`, which keeps the decoded picture alive
 
     def __iter__(self) -> Iterator[Frame]:
-        opening = read_opening(self._path)
-        if opening.display is None:
+        stream_start = read_stream_start(self._path)
+        if stream_start.display is None:
             raise refusal(self._path, SOUND_ONLY)
-        painter = Painter(opening.display, self._max_side_px)
-        has_larger = min(max(opening.display.size), self._larger_side_px) > self._max_side_px
-        large_painter = Painter(opening.display, self._larger_side_px)  # the caller's thread uses this one
+        converter = FrameConverter(stream_start.display, self._max_side_px)
+        has_larger = min(max(stream_start.display.size), self._larger_side_px) > self._max_side_px
+        large_converter = FrameConverter(
+            stream_start.display, self._larger_side_px
+        )  # the caller's thread uses this one
         second = math.ceil(self._start_s)
-        with open_source(self._path, opening) as source:
-            packets = source.packets(source.video) if opening.interlaced else needed_packets(source)
+        with open_source(self._path, stream_start) as source:
+            packets = source.packets(source.video) if stream_start.interlaced else needed_packets(source)
             for shown, until_s in held(source.pictures(packets)):
                 source.check_length(until_s)
                 self.duration_s = max(self.duration_s, round(until_s, 3))
                 seconds = range(second, max(1, next_second(until_s)))
                 if seconds:
                     try:
-                        pixels = painter.paint(shown.frame)
+                        pixels = converter.paint(shown.frame)
                     except av.FFmpegError as error:
                         raise refusal(self._path, "has colours that cannot be read; convert it") from error
-                    larger = partial(large_painter.paint, shown.frame) if has_larger else None
-                    yield from (Frame(float(each), pixels, larger) for each in seconds)
+                    larger = partial(large_converter.paint, shown.frame) if has_larger else None
+                    yield from (Frame(float(time_s), pixels, larger) for time_s in seconds)
                     second = seconds.stop
             self.warning = source.damage.warning(self.duration_s)
 
 
 def sparse_frames(path: Path, gap_s: float, max_side_px: int) -> Iterator[Frame]:
     """Pictures at least `gap_s` apart, of those that decode by themselves, each at the next whole second."""
-    opening = read_opening(path)
-    if opening.display is None:
+    stream_start = read_stream_start(path)
+    if stream_start.display is None:
         raise refusal(path, SOUND_ONLY)
-    painter = Painter(opening.display, max_side_px)
+    converter = FrameConverter(stream_start.display, max_side_px)
 
     def chosen(source: Source) -> Iterator[av.Packet]:
         due_s, lacks_field = -math.inf, False
@@ -74,13 +76,13 @@ def sparse_frames(path: Path, gap_s: float, max_side_px: int) -> Iterator[Frame]
             elif packet.is_keyframe and packet.pts is not None and not packet.is_discard:
                 at_s = source.seconds(packet.pts, source.video)
                 if at_s >= due_s:
-                    due_s, lacks_field = at_s + gap_s, opening.interlaced
+                    due_s, lacks_field = at_s + gap_s, stream_start.interlaced
                     yield packet
 
-    with open_source(path, opening) as source:
+    with open_source(path, stream_start) as source:
         last = None
         for shown in source.pictures(chosen(source), threads=False):
             second = 0 if last is None else next_second(shown.start_s)
             if last is None or (second > last and shown.frame.key_frame):
-                yield Frame(float(second), painter.paint(shown.frame))
+                yield Frame(float(second), converter.paint(shown.frame))
                 last = second

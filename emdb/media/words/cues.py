@@ -49,7 +49,7 @@ def tidy(cues: Iterable[Cue]) -> list[Cue]:
     """In time order, on one line each, and without what a rolling caption carries over from the last."""
     kept: list[Cue] = []
     above: list[str] = []
-    for cue in sorted(cues, key=lambda each: each.start_s):
+    for cue in sorted(cues, key=lambda cue: cue.start_s):
         lines = [
             words for line in cue.text.translate(_INVISIBLE).split("\n") if (words := " ".join(line.split()))
         ]

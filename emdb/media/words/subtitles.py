@@ -16,7 +16,7 @@ from av.subtitles.subtitle import AssSubtitle
 from emdb.config.limits import MAX_SUBTITLE_BYTES
 from emdb.config.media import SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
 from emdb.errors import InputError
-from emdb.media.source import Source, open_source, read_opening
+from emdb.media.source import Source, open_source, read_stream_start
 from emdb.media.words.cues import parse_cues, plain_dialogue, tidy
 from emdb.media.words.dialogue import is_dialogue, names_no_dialogue
 from emdb.media.words.languages import language_code
@@ -44,7 +44,7 @@ def find_subtitles(path: Path, language: str | None = None) -> Iterator[Subtitle
         if is_dialogue(cues):
             yield Subtitles(cues, "sidecar", printable_name(sidecar))
     try:
-        with open_source(path, read_opening(path)) as source:
+        with open_source(path, read_stream_start(path)) as source:
             tracks = _embedded(source, language)
     except InputError as error:
         yield error
@@ -70,11 +70,11 @@ def sidecars(video: Path, language: str | None = None, beside: Iterable[Path] | 
     stem = folded_name(video.stem)
     try:
         listed = video.parent.iterdir() if beside is None else beside
-        alike = [each for each in listed if folded_name(each.name).startswith(f"{stem}.")]
+        alike = [file for file in listed if folded_name(file.name).startswith(f"{stem}.")]
     except OSError:
         return []
     # talk.part2.srt belongs to talk.part2.mp4, not to talk.mp4.
-    others = {folded_name(each.stem) for each in alike if each.suffix.lower() in VIDEO_SUFFIXES} - {stem}
+    others = {folded_name(file.stem) for file in alike if file.suffix.lower() in VIDEO_SUFFIXES} - {stem}
     ranked = []
     for file in alike:
         name, suffix = folded_name(file.name), file.suffix.lower()
@@ -97,11 +97,11 @@ def _embedded(source: Source, language: str | None) -> list[Subtitles]:
     """The text tracks, best first: in the spoken language, then English, then the default."""
     spoken = language or language_code(source.audio.language if source.audio else None)
     tracks = sorted(
-        (each for each in source.container.streams.subtitles if _may_be_dialogue(each)),
-        key=lambda each: (
-            not spoken or language_code(each.language) != spoken,
-            language_code(each.language) not in ("en", None),
-            not each.disposition & Disposition.default,
+        (stream for stream in source.container.streams.subtitles if _may_be_dialogue(stream)),
+        key=lambda stream: (
+            not spoken or language_code(stream.language) != spoken,
+            language_code(stream.language) not in ("en", None),
+            not stream.disposition & Disposition.default,
         ),
     )
     if not tracks:

@@ -36,7 +36,7 @@ def flushing(folder: Path) -> Iterator[None]:
     yield
     if added := {Path(*parts) for parts in _contents(folder) - before}:
         # Manifests go after the files that they name, and a folder after its entries.
-        for path in sorted(added | {one.parent for one in added}, key=_flush_order):
+        for path in sorted(added | {file.parent for file in added}, key=_flush_order):
             flush(path)
 
 

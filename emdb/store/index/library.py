@@ -165,7 +165,9 @@ class LibraryIndex:
 
     def _lagging(self, coverage: Coverage, catalog: Catalog) -> list[CatalogEntry]:
         entries = catalog.entries.values()
-        return [one for one in entries if one.mark_s(self._table) > coverage.marks_s.get(one.serial, 0.0)]
+        return [
+            entry for entry in entries if entry.mark_s(self._table) > coverage.marks_s.get(entry.serial, 0.0)
+        ]
 
     def _is_large(self) -> bool:
         return self._ledger.tables.count(self._table) > config.EXACT_ROWS

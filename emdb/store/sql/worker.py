@@ -33,7 +33,7 @@ _WATCH_EVERY_S = 0.02
 
 
 @dataclass
-class _Allowance:
+class _TimeBudget:
     """The time that a query has left. It stands still while the caller searches, or uses a batch."""
 
     left_s: float
@@ -43,18 +43,18 @@ class _Allowance:
 class _Caller:
     """The other end of the pipes, during one query."""
 
-    def __init__(self, replies: IO[bytes], allowance: _Allowance) -> None:
+    def __init__(self, replies: IO[bytes], time_budget: _TimeBudget) -> None:
         self._replies = replies
-        self._allowance = allowance
+        self._time_budget = time_budget
         self._asking = threading.RLock()  # DuckDB's threads share the pipes
         self._found: dict[tuple[str, int], list[dict[str, Any]]] = {}
 
     def ask(self, kind: str, content: Any) -> Any:
         with self._asking:
             send(self._replies, (kind, content))
-            self._allowance.is_paused = kind != "fetch"
+            self._time_budget.is_paused = kind != "fetch"
             answer = pickle.load(sys.stdin.buffer)
-            self._allowance.is_paused = False
+            self._time_budget.is_paused = False
             return answer
 
     def search(self, text: str, k: int) -> list[dict[str, Any]]:
@@ -68,12 +68,12 @@ def main() -> None:
     replies = take_stdout()
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         query, max_s, max_bytes = pickle.load(sys.stdin.buffer)
-        allowance = _Allowance(max_s)
-        caller = _Caller(replies, allowance)
+        time_budget = _TimeBudget(max_s)
+        caller = _Caller(replies, time_budget)
         try:
             with connect(partial(caller.ask, "fetch")) as connection, ExitStack() as limits:
                 add_search(connection, caller.search)
-                limits.enter_context(_limited(allowance, max_bytes))
+                limits.enter_context(_limited(time_budget, max_bytes))
                 connection.execute(f"SET memory_limit = '{max_bytes}B'; SET lock_configuration = true")
                 for batch in _select(connection, query):
                     caller.ask("rows", batch)
@@ -108,7 +108,7 @@ def _one_line(error: Exception) -> str:
 
 
 @contextmanager
-def _limited(allowance: _Allowance, max_bytes: int) -> Iterator[None]:
+def _limited(time_budget: _TimeBudget, max_bytes: int) -> Iterator[None]:
     """Ends the process once the block passes either limit, or the caller has died."""
     process, done = psutil.Process(), threading.Event()
     ceiling, caller = process.memory_info().rss + max_bytes, os.getppid()
@@ -117,11 +117,11 @@ def _limited(allowance: _Allowance, max_bytes: int) -> Iterator[None]:
         before_s = time.monotonic()
         while not done.wait(_WATCH_EVERY_S):
             now_s = time.monotonic()
-            allowance.left_s -= 0.0 if allowance.is_paused else now_s - before_s
+            time_budget.left_s -= 0.0 if time_budget.is_paused else now_s - before_s
             before_s = now_s
             if process.memory_info().rss > ceiling:
                 os._exit(OUT_OF_MEMORY)
-            if allowance.left_s < 0 or os.getppid() != caller:
+            if time_budget.left_s < 0 or os.getppid() != caller:
                 os._exit(OUT_OF_TIME)
 
     threading.Thread(target=watch, daemon=True).start()

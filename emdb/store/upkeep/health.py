@@ -22,7 +22,7 @@ def require_whole_table(folder: Path, name: str, *, with_pictures: bool = False)
     def read(table: Any) -> None:
         table.list_versions()
         schema = table.schema
-        scan(table, [one.name for one in schema if with_pictures or one.type != pa.large_binary()])
+        scan(table, [field.name for field in schema if with_pictures or field.type != pa.large_binary()])
 
     Tables(folder).reading(name, read, None)
 

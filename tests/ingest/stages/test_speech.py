@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from emdb.errors import InputError, MediaError, ModelError
-from emdb.ingest.stages.speech import Heard, Listening, hear, spoken_chunks, subtitle_chunks
+from emdb.ingest.stages.speech import SpeechChunk, SpeechOptions, read_speech, spoken_chunks, subtitle_chunks
 from emdb.models.roles import Transcript
 from emdb.schemas.footage import Cue
 from tests.fakes import FakeModels
@@ -43,19 +43,23 @@ def talk(duration_s):
 
 
 def chunks(tracks, start_s):
-    return [each for each in spoken_chunks(tracks, start_s, Words()) if isinstance(each, tuple)]
+    return [event for event in spoken_chunks(tracks, start_s, Words()) if isinstance(event, tuple)]
 
 
-def listen(path, duration_s=20, transcriber=None, **listening):
+def listen(path, duration_s=20, transcriber=None, **speech_options):
     """The words, where they came from, and the warnings."""
     models = FakeModels()
     models = SimpleNamespace(
         transcriber=transcriber or Words(), text_embedder=models.text_embedder, chosen=lambda _: "small-ears"
     )
     video = SimpleNamespace(path=path, duration_s=duration_s)
-    heard = [each for each in hear(video, 0.0, models, Listening(**listening)) if isinstance(each, Heard)]
-    words = [(row["text"], row["origin"]) for each in heard for row in each.rows or ()]
-    return words, [each.warning.message for each in heard if each.warning]
+    heard = [
+        event
+        for event in read_speech(video, 0.0, models, SpeechOptions(**speech_options))
+        if isinstance(event, SpeechChunk)
+    ]
+    words = [(row["text"], row["origin"]) for event in heard for row in event.rows or ()]
+    return words, [event.warning.message for event in heard if event.warning]
 
 
 @pytest.mark.parametrize("duration_s", [17, 119, 136, 255, 122 + 14 * 17])
@@ -76,7 +80,7 @@ def test_resuming_hears_the_same_though_a_track_has_ended(duration_s):
 
 
 def test_the_time_reached_moves_within_a_chunk():
-    assert [each for each in spoken_chunks([[talk(17)]], 0.0, Words()) if isinstance(each, float)] == [8.5]
+    assert [event for event in spoken_chunks([[talk(17)]], 0.0, Words()) if isinstance(event, float)] == [8.5]
 
 
 def test_subtitles_go_to_the_chunk_they_start_in_and_empty_chunks_cost_nothing():
@@ -87,7 +91,7 @@ def test_subtitles_go_to_the_chunk_they_start_in_and_empty_chunks_cost_nothing()
 
 
 @pytest.mark.parametrize(
-    ("tracks", "listening", "expected"),
+    ("tracks", "speech_options", "expected"),
     [
         ([(0.0, {}), (0.2, {})], {}, "2"),
         ([(0.1, {}), (0.2, {})], {}, "12"),
@@ -100,14 +104,14 @@ def test_subtitles_go_to_the_chunk_they_start_in_and_empty_chunks_cost_nothing()
     ],
 )
 def test_microphones_are_heard_together_and_dubs_only_for_want_of_speech(
-    tmp_path, tracks, listening, expected
+    tmp_path, tracks, speech_options, expected
 ):
     path = sound_tracks(tmp_path / "a.mkv", [(np.full((4 * RATE, 1), level), tags) for level, tags in tracks])
-    assert listen(path, **listening) == ([(word, "whisper") for word in expected], [])
+    assert listen(path, **speech_options) == ([(word, "whisper") for word in expected], [])
 
 
 @pytest.mark.parametrize(
-    ("cue", "listening", "expected", "warned"),
+    ("cue", "speech_options", "expected", "warned"),
     [
         ("00:00:00,000 --> 00:00:05,000\nGood morning", {}, ("Good morning", "sidecar"), False),
         ("00:00:00,000 --> 00:00:05,000\nGood morning", {"audio_track": 1}, ("3", "whisper"), False),
@@ -115,10 +119,10 @@ def test_microphones_are_heard_together_and_dubs_only_for_want_of_speech(
         ("00:00:00,000 --> 00:00:12,000\nGPS(8.61,41.14,17) H 3.2m", {}, ("3", "whisper"), False),
     ],
 )
-def test_subtitles_serve_only_if_they_hold_what_is_said(tmp_path, cue, listening, expected, warned):
+def test_subtitles_serve_only_if_they_hold_what_is_said(tmp_path, cue, speech_options, expected, warned):
     path = sound_tracks(tmp_path / "a.mkv", [(np.full((12 * RATE, 1), 0.3), {})])
     path.with_suffix(".srt").write_text(f"1\n{cue}\n")
-    words, warnings = listen(path, **listening)
+    words, warnings = listen(path, **speech_options)
     assert words == [expected]
     assert ["a.srt holds little" in warning for warning in warnings] == [True] * warned
 
@@ -135,7 +139,7 @@ def test_lost_speech_and_wrong_choices_name_their_cause(tmp_path):
 
 @pytest.mark.parametrize("typed", ["de", "DE", " de-AT", "de_DE", "ger", "deu", "German", "deutsch"])
 def test_a_language_is_taken_as_people_write_it(typed):
-    assert Listening(typed).language == "de"
+    assert SpeechOptions(typed).language == "de"
 
 
 @pytest.mark.parametrize(
@@ -143,4 +147,4 @@ def test_a_language_is_taken_as_people_write_it(typed):
 )
 def test_other_choices_are_refused(wrong):
     with pytest.raises(InputError):
-        Listening(*wrong)
+        SpeechOptions(*wrong)

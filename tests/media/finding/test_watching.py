@@ -7,17 +7,17 @@ import pytest
 
 from emdb.config import media as config
 from emdb.errors import InputError
-from emdb.media.finding.watching import Settling
+from emdb.media.finding.watching import ChangeTracker
 from tests.footage import make_video
 from tests.ingest.helpers import write_subtitles
 
 
 def test_a_file_is_handed_out_once_each_time_that_it_stops_changing(tmp_path):
-    settling, file = Settling([tmp_path]), tmp_path / "a.mp4"
+    tracker, file = ChangeTracker([tmp_path]), tmp_path / "a.mp4"
 
     def settled(periods):
-        settling.scan(periods * config.SETTLE_S)
-        return settling.take_settled(periods * config.SETTLE_S)
+        tracker.scan(periods * config.SETTLE_S)
+        return tracker.take_settled(periods * config.SETTLE_S)
 
     file.touch()
     assert settled(0) == settled(1) == []  # empty
@@ -76,6 +76,6 @@ def test_watch_keeps_the_database_level(db, video, tmp_path, monkeypatch, logged
     finally:
         stop.set()
         watching.join()
-    assert [one.video_id for one in db.videos()] == ["first", "second", "third"]
+    assert [video.video_id for video in db.videos()] == ["first", "second", "third"]
     assert db.speech("first") and db.video("first").tags == ("kept",)
     assert sum("searched instead" in message for message in logged) == (not has_events)

@@ -4,7 +4,7 @@ import pytest
 
 from emdb.media.pictures.frames import FrameReader, sparse_frames
 from emdb.media.pictures.packet_skipping import needed_packets
-from emdb.media.source import open_source, read_opening
+from emdb.media.source import open_source, read_stream_start
 from tests.footage import write_video
 
 FPS = 12
@@ -34,7 +34,7 @@ def test_the_frames_are_those_of_a_full_decode(tmp_path, suffix, x264, is_spared
     reader = FrameReader(path)
     assert np.array_equal([frame.pixels for frame in reader], expected)
     assert (reader.duration_s, reader.warning) == (5, None)
-    with open_source(path, read_opening(path)) as source:
+    with open_source(path, read_stream_start(path)) as source:
         assert (len(list(needed_packets(source))) < 5 * FPS) == is_spared
 
 

@@ -10,7 +10,7 @@ from emdb.config.limits import MAX_SUBTITLE_BYTES
 from emdb.media.words.subtitles import folded_name, sidecars
 
 
-class Neighbours:
+class SidecarIndex:
     """Sees each folder as it was when first asked about, so it serves for one sweep."""
 
     def __init__(self) -> None:
