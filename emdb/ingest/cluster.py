@@ -26,7 +26,7 @@ class Worker:
         self._models = models
 
     def read(self, job: Job) -> Iterator[Report]:
-        """After a worker dies Ray replays this, skipping what was delivered, so it must repeat itself."""
+        """After a worker dies Ray replays this, skipping what was delivered, so it must be deterministic."""
         path = Path(job.video.path)
         if not os.access(path, os.R_OK):
             import ray

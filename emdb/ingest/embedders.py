@@ -33,7 +33,7 @@ class Embedders:
         """Bind the database to this run's models, before their first rows are stored."""
         for role in _roles_of(stages):
             if records := self._outdated_videos(role):
-                getattr(self._models, role)  # one that cannot be loaded must cost no rows
+                getattr(self._models, role)  # load it first, so that a failure drops no rows
                 for record in records:
                     self._store.ledger.restart(record.video.content_hash, _read_with(role, record))
                 self._store.search.refresh_index()  # the new vectors may be of another width

@@ -33,7 +33,7 @@ class HashedFile:
         stamp, has_grown = (stat.st_size, stat.st_mtime_ns), stat.st_size > self._stamp[0]
         if stamp == self._stamp:
             return True
-        is_still_growing = has_grown and stat.st_ino == self._growing_inode  # spares a hash at every chunk
+        is_still_growing = has_grown and stat.st_ino == self._growing_inode  # avoids hashing at every chunk
         size_bytes, digest = self._record.size_bytes, self._record.fingerprint.file_hash
         if not is_still_growing and content_hash(self._path, size_bytes) != digest:
             return False

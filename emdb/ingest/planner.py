@@ -43,7 +43,7 @@ class Work:
             video, self.marks_s, SpeechOptions(source.language, source.audio_track), screen=self.screen
         )
         is_unseen = "frames" in self.marks_s and not self.entry.record.marks_s.get("frames")
-        # Beside the frames stage alone a preview would not be quick.
+        # If frames is the only stage, a preview would save little time.
         if in_passes and is_unseen and len(self.marks_s) > 1 and not self.restarted:
             return [Job(video, {"frames": 0.0}, is_preview=True), whole]
         return [whole]

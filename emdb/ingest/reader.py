@@ -73,14 +73,14 @@ def read_here(jobs: Iterable[Job], models: Models) -> Generator[tuple[Job, Repor
 
 
 def read_video(job: Job, models: Models) -> Iterator[Report]:
-    """Chunks and progress, then one `End`. Only a model that cannot be had raises, and before any chunk."""
+    """Chunks and progress, then one `End`. It raises only if a model cannot be loaded, before any chunk."""
     try:
         yield from _interleave(job, models)
     except ModelError:
         raise
     except MediaError as error:
         yield End(str(error))
-    except Exception as error:  # whatever one odd file sets off must not end a night's run
+    except Exception as error:  # one bad file must not end a long run
         name = printable_name(Path(job.video.path))
         yield End(f"{name} could not be ingested ({error!r}); run ingest again to resume it")
     else:
@@ -90,7 +90,7 @@ def read_video(job: Job, models: Models) -> Iterator[Report]:
 def _interleave(job: Job, models: Models) -> Iterator[Chunk | Progress]:
     """Advance whichever of picture and sound lags, so that the video is committed from its start.
 
-    A chunk's picture goes first: its text helps with the speech, and a file that has none leaves nothing.
+    The picture goes first: its text helps with the speech, and if it cannot be decoded nothing is stored.
     """
     video, screen = job.video, list(job.screen)
     marks_s: dict[_Lane, float] = {}

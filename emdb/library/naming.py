@@ -40,7 +40,7 @@ def find_record(records: Sequence[VideoRecord], name: str) -> VideoRecord:
 
 
 def _gaps(stem: str) -> str:
-    """The pattern of what parts words. Vowel signs and accents do not, though `\\w` leaves them out."""
+    """The pattern of word separators. Combining marks are not separators, though `\\w` leaves them out."""
     marks = "".join(
         char
         for char in set(unicodedata.normalize("NFKC", stem).lower())
@@ -50,7 +50,7 @@ def _gaps(stem: str) -> str:
 
 
 def _matches(records: Sequence[VideoRecord], name: str) -> Iterator[list[VideoRecord]]:
-    """For each way to read the name, the surest first, the videos that it fits."""
+    """The matching videos for each way to read the name, most exact first."""
     typed = storable(name)
     if not typed:
         return
@@ -58,7 +58,7 @@ def _matches(records: Sequence[VideoRecord], name: str) -> Iterator[list[VideoRe
     spellings = _as_path(name)
     yield _now_at_path([record for record in records if record.video.path in spellings])
     if not os.path.isfile(os.path.expanduser(name) if spellings else ""):  # noqa: PTH111, PTH113 (never raise)
-        # Else that very file is meant, and not another of its name.
+        # A name that is an existing file must not match another file of that name.
         composed = set(map(_composed, spellings))
         yield _now_at_path([record for record in records if _composed(record.video.path) in composed])
         is_bare = PurePath(typed).as_posix() == typed != "."  # not so `./talk` or `talk/`
@@ -94,7 +94,7 @@ def _is_in_place(record: VideoRecord) -> bool:
 
 def _is_named(path: str, wanted: tuple[str, ...]) -> bool:
     """With or without its suffix, and after as many of its folders as are given."""
-    if not wanted or wanted[-1] not in path:  # spares parsing most paths
+    if not wanted or wanted[-1] not in path:  # avoids parsing most paths
         return False
     file = PurePath(path)
     return wanted in (file.parts[-len(wanted) :], (*file.parent.parts, file.stem)[-len(wanted) :])

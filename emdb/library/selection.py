@@ -67,7 +67,7 @@ def checked_tags(tags: str | Iterable[str]) -> list[str]:
 
 
 def retagged(tags: Sequence[str], changes: Sequence[str], remove: bool) -> tuple[str, ...]:
-    """In alphabetical order. Tags that differ only in letter case are one, spelt as it was first."""
+    """In alphabetical order. Tags are compared without case, and the first spelling is kept."""
     by_key = {tag.casefold(): tag for tag in reversed([*tags, *changes])}
     kept = by_key.keys() - _keys(changes if remove else ())
     if len(kept) > MAX_TAGS:

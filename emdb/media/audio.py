@@ -90,7 +90,7 @@ def sound_blocks(source: Source, start_s: float, rate_hz: int, layout: str | Non
 
 
 def _placed(source: Source, rate_hz: int, layout: str | None) -> Iterator[tuple[int, Floats]]:
-    """Resampled runs of sound, each with the number of its first sample."""
+    """Resampled runs of sound, each with the position of its first sample."""
     if source.audio is None:
         return
     resampler, resampling = None, None
@@ -106,7 +106,7 @@ def _placed(source: Source, rate_hz: int, layout: str | None) -> Iterator[tuple[
                 channels = channels or frame.layout
                 kind = (frame.format.name, frame.layout.name, frame.sample_rate)
                 if resampler is None or kind != resampling:  # broadcasts switch between stereo and 5.1
-                    # Mixing down to integers is scaled so that it cannot clip; to floats it is not.
+                    # FFmpeg guards a downmix against clipping only when the output is integer.
                     resampler, resampling = av.AudioResampler("s16", channels, rate_hz), kind
                 frame.pts = None
                 for run in resampler.resample(frame):

@@ -25,7 +25,7 @@ from emdb.text.timecodes import format_time
 
 _TICKS_HZ = 90_000  # divides into every usual frame rate
 _BT709_MATRIX = 1
-LEAD_S = 2.0  # read from this far ahead: sound may be stored early, and its decoder needs a run-up
+LEAD_S = 2.0  # start reading this early: audio may be stored ahead, and its decoder needs priming
 
 
 def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
@@ -66,7 +66,7 @@ def _write(
     blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
     pending = np.zeros((0, 2), np.float32)
     written = 0
-    lengths: dict[int | None, int] = {}  # the encoder drops them, and the last frame's ends the clip
+    lengths: dict[int | None, int] = {}  # the encoder drops durations; the last one ends the clip
 
     def mux_video(frame: av.VideoFrame | None) -> None:
         for packet in video.encode(frame):

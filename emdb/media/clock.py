@@ -42,7 +42,7 @@ class Clock:
             packet.dts = None if packet.dts is None else packet.dts + ticks
 
     def _shift_across_jump(self, stamp_s: float, old_shift_s: float) -> float:
-        """The shift of a stream that has passed this jump already keeps the two in step."""
+        """Reuses the shift of a stream that has already passed this jump, to keep the streams in sync."""
         for shift_s in (*self._shifts_s.values(), 0.0):
             if shift_s != old_shift_s and abs(stamp_s + shift_s - self.now_s) <= SEAM_S:
                 return shift_s

@@ -13,7 +13,7 @@ from emdb.text.timecodes import format_time
 
 _AVI_UNKNOWN_FRAMES = 2**30  # what an AVI written to a pipe states
 _MATROSKA_FRAMING_BYTES = 256  # more than the headers between two blocks take
-_MATROSKA_STEP_S = 0.15  # more than the time between two blocks, short of a held picture
+_MATROSKA_STEP_S = 0.15  # above the usual time between blocks, below that of a held picture
 
 
 def stated_length_s(container: InputContainer, stream: av.stream.Stream) -> float | None:
@@ -30,7 +30,7 @@ def stated_length_s(container: InputContainer, stream: av.stream.Stream) -> floa
 
 
 class Damage:
-    """What one pass over a file met, in the file's own time."""
+    """The damage found in one pass over a file. Times are the file's own."""
 
     def __init__(self, container: InputContainer, stream: av.stream.Stream, clock: Clock) -> None:
         self.first_s = math.inf  # when the first picture is shown

@@ -1,4 +1,4 @@
-"""Open a user's file without hanging on it, and word the refusal when that fails."""
+"""Open a user's file without hanging on it, and explain why if that fails."""
 
 import stat
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a file says of itself: when it was recorded, and its chapters."""
+"""A file's metadata: its recording date and chapters."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -62,7 +62,7 @@ def _is_believable(date: datetime) -> bool:
     latest = datetime.now(UTC) + timedelta(days=config.CLOCK_AHEAD_DAYS)
     if date.year < config.EARLIEST_RECORDED_YEAR or date > latest:
         return False
-    # A writer may have shifted its zero by a time zone, to the evening before.
+    # An unset clock's date may be shifted by a time zone, into the evening before.
     days = {(date + timedelta(hours=hours)).date().isoformat() for hours in (0, 12 * (date.year < 1980))}
     return days.isdisjoint(config.UNSET_CLOCK_DATES)
 

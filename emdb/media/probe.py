@@ -1,4 +1,4 @@
-"""What a file is, before the work of reading it all."""
+"""A file's size, length and streams, without decoding all of it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from emdb.schemas.results import VideoWarning
 
 @dataclass(frozen=True)
 class Probe:
-    duration_s: float  # the header's word, where it has one; FrameReader measures it
+    duration_s: float  # from the header, if it has one; FrameReader measures it
     width: int  # as displayed; 0 for sound only
     height: int
     has_audio: bool

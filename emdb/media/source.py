@@ -33,7 +33,7 @@ _USUAL_FRAME_S = 0.04  # for a frame that states no length, in a stream that sta
 
 @dataclass(frozen=True)
 class TimedFrame:
-    """A decoded picture and the span for which it is meant."""
+    """A decoded frame with its start and end times."""
 
     start_s: float
     end_s: float
@@ -68,7 +68,7 @@ class Source:
         main = self.picture or self.audio
         if main is None:
             raise refusal(path, "is not a video: it holds no picture, and no sound that can be decoded")
-        self.main: av.stream.Stream = main  # gives the file its start and its length
+        self.main: av.stream.Stream = main  # defines the start and the duration
         self.damage = Damage(container, main, self.clock)
 
     @property
@@ -120,7 +120,7 @@ class Source:
         end_s = 0.0
         for packet in itertools.chain(packets, [None]):
             if packet is not None and packet.is_corrupt and not self.clock.may_restart:
-                continue  # a cut file's last; failing on it would lose the pictures still in other threads
+                continue  # a truncated last packet; raising would lose frames that other threads hold
             try:
                 frames = self.video.codec_context.decode(packet)
             except av.FFmpegError:
@@ -135,7 +135,7 @@ class Source:
                 yield TimedFrame(start_s, end_s, frame)
 
     def seek(self, time_s: float) -> None:
-        """Jump to a keyframe before the time, where an index shows that no jump in the clock is passed."""
+        """Jump to a keyframe before the time, if the index shows that this skips no timestamp jump."""
         if time_s <= 0 or not is_format(self.container, "mov", "matroska"):
             return
         tick_s = float(self.main.time_base or 1)
@@ -150,7 +150,7 @@ class Source:
 
 @dataclass(frozen=True)
 class StreamStart:
-    """What a video's first picture tells, or else its first sound."""
+    """The start time and geometry, from the first frame or else the first sound."""
 
     origin_s: float  # the file's own time at which a player shows 0:00
     display: Display | None  # None for sound only

@@ -29,7 +29,7 @@ class Frame:
 
     time_s: float
     pixels: Pixels
-    larger: Callable[[], Pixels] | None = None  # paints it at the source's size, where that was asked for
+    larger: Callable[[], Pixels] | None = None  # converts it at the source's size, where that was asked for
 
 
 class Box(NamedTuple):

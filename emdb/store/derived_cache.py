@@ -1,4 +1,4 @@
-"""What is worked out about a video and kept: memories, outlines, tracks, sightings, features and answers."""
+"""Cached results for a video: memories, outlines, tracks, sightings, features and answers."""
 
 import hashlib
 import json
@@ -52,7 +52,7 @@ class DerivedCache:
         self._save("memories", unsaved)
 
     def outline(self, content_hash: str) -> tuple[str, Outline] | None:
-        """The outline, finished or not, after the key that it was saved with."""
+        """The key and the outline, which may be unfinished."""
         record = self._ledger.record(content_hash)
         rows = self._ledger.committed(
             "outlines", ["key", "summary", "chapters", "model"], of_video(content_hash)
@@ -141,7 +141,7 @@ class DerivedCache:
 
     @contextmanager
     def if_possible(self) -> Iterator[None]:
-        """For writes that can be done without. Where they fail, a question gets one warning instead."""
+        """For optional writes: a failure logs one warning and does not raise."""
         try:
             yield
         except StoreError as error:
@@ -153,7 +153,7 @@ class DerivedCache:
 
     @contextmanager
     def required(self) -> Iterator[None]:
-        """For work that is done only to be kept, which a full disk should therefore stop."""
+        """For work whose purpose is to be stored: a failed write raises."""
         token = _IS_REQUIRED.set(True)
         try:
             yield

@@ -4,7 +4,7 @@ import os
 
 __all__ = ["FTS", "Bitmap", "Expr", "MatchQuery", "col", "connect"]
 
-os.environ.setdefault("LANCEDB_LOG", "error")  # or Rust prints its own account of a damaged file
+os.environ.setdefault("LANCEDB_LOG", "error")  # or Rust logs each damaged file to stderr
 
 from lancedb import connect
 from lancedb.expr import Expr, col

@@ -46,7 +46,7 @@ class Ledger:
         """The newest; the same object for as long as the videos table stays the same."""
         catalog = self._catalog
         if catalog.version and catalog.version == self.tables.newest("videos"):
-            return catalog  # a search asks often, and a listing costs a fraction of a call to LanceDB
+            return catalog  # listing the folder is much cheaper than asking LanceDB
         if catalog.version != (version := self.tables.version("videos")):
             rows = read_records(self.tables)
             for row in rows:
@@ -207,7 +207,7 @@ class Ledger:
             self.delete_past_mark(table, entry)
 
     def accept_gaps(self, content_hash: str, stage: str) -> None:
-        """Let the rows that are left stand for a stage, with a warning, until an ingest reads it anew."""
+        """Keep a damaged stage's remaining rows, with a warning, until an ingest reads it again."""
         table = STAGE_TABLES[stage]
         with self.folder.writing():
             known = self.catalog().entries[content_hash]
@@ -215,7 +215,7 @@ class Ledger:
             warnings = [*known.record.video.warnings, VideoWarning("gaps", message, stage)]
             record = known.record.with_warnings(warnings)
             kept = self.count_ingested(table, content_hash, known.mark_s(table))
-            if stage == "frames" and not kept:  # its mark tells a question that there are frames to read
+            if stage == "frames" and not kept:  # or questions would expect frames
                 record = replace(record, marks_s={**record.marks_s, stage: 0.0})
             self._put_entry(CatalogEntry(record, secrets.randbits(63), {**known.row_counts, table: kept}))
 
@@ -250,7 +250,7 @@ class Ledger:
         row = as_rows("videos", [entry.to_row()])
         self.tables.replace("videos", content_hash, row, ["content_hash"])
         self.folder.backup.keep_record(row.to_pylist()[0])
-        # Reading the table back after each commit would cost the square of the number of videos.
+        # Reading the table back after each commit would be quadratic in the number of videos.
         entries = {**catalog.entries, content_hash: CatalogEntry.from_row(row.to_pylist()[0])}
         self._catalog = Catalog(self.tables.version("videos"), entries)
 
@@ -272,7 +272,7 @@ class Ledger:
             self.tables.delete(table, of_video(content_hash))
 
     def _holds_work(self, role: str) -> bool:
-        # A first ingest that failed, say on a misspelt model, binds the database to nothing.
+        # A first ingest that failed, say on a misspelt model, must not lock in that model.
         return any(
             record.marks_s.get(stage) for record in self.catalog().records for stage in EMBEDDED_STAGES[role]
         )

@@ -149,7 +149,7 @@ class VideoReads:
 
 
 def _by_second(changes: pa.Table, column: str) -> Floats:
-    """A second whose row was lost shows no change, so that the later ones keep their places."""
+    """A lost row reads as no change, so that later seconds do not shift."""
     seconds = changes["time_s"].to_numpy().astype(int)
     values = np.zeros(seconds.max(initial=-1) + 1, np.float32)
     values[seconds] = _floats(changes[column])

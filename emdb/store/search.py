@@ -66,7 +66,7 @@ class LibrarySearch:
             return search_rows(self._reads.video_rows(table, *entries), vector, k) if entries else None
         if sum(entry.record.video.duration_s for entry in entries.values()) > INDEX_READ_S:
             return self.index(table).search(vector, k, [entry.serial for entry in entries.values()])
-        # A few hours of video are read sooner than the index of a large library.
+        # Reading a few hours of video is faster than loading a large library's index.
         versions = tuple((entry.serial, entry.mark_s(table)) for entry in entries.values())
         return search_rows(self._cached_selection(table, tuple(entries), versions), vector, k)
 
@@ -85,7 +85,7 @@ class LibrarySearch:
             committed = catalog.committed(table, rows)
             if len(committed) >= k or len(rows) < wanted:
                 return passages_of(table, committed[:k])
-            wanted *= 4  # rows that do not count took some of the places
+            wanted *= 4  # uncommitted rows took some of the results
         return []
 
 

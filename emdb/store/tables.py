@@ -174,7 +174,7 @@ class Tables:
         # An index that is updated keeps the words of deleted rows; one made afresh does not.
         with self._changing(name):
             self._create_indexes(name, table)
-        with warnings.catch_warnings(action="ignore"):  # that readers will fail; ours try again
+        with warnings.catch_warnings(action="ignore"):  # LanceDB warns that readers may fail; ours retry
             self._optimize(name, keep_s=0.0)
         for path in list(table_path(self._folder, name).rglob("*")):
             if path.is_file() and (path.name.startswith(".tmp") or "#" in path.name):  # cut-off writes
@@ -232,7 +232,7 @@ class Tables:
         """The table, which is made if it is not there yet."""
         if (table := self._opened(name)) is None:
             if name != "videos":
-                self._created("videos")  # so that no other table without it can be taken for a new database
+                self._created("videos")  # first, so that its absence always means damage
             with self._changing(name):
                 table = self._handles[name] = self._connection.create_table(name, schema=SCHEMAS[name])
         return table
@@ -275,7 +275,7 @@ class Tables:
             with self._changing(name):
                 self.open(name).optimize(
                     cleanup_older_than=kept,
-                    delete_unverified=True,  # under the write lock, a file of no version is a dead writer's
+                    delete_unverified=True,  # under the write lock, an unreferenced file is a dead writer's
                     compaction_options={
                         "target_rows_per_fragment": config.FILE_ROWS.get(name, config.DEFAULT_FILE_ROWS),
                         "materialize_deletions_threshold": 0.0,

@@ -63,7 +63,7 @@ def build_tree(timeline: Timeline) -> list[Episode]:
 
     def bounded(first: int, stop: int) -> list[tuple[int, int]]:
         length_s = edges_s[stop] - edges_s[first]
-        # No slivers: they would also make a long still scene cost quadratic time.
+        # Avoid tiny episodes, which would also take quadratic time in a long still scene.
         parts = halves(first, stop, length_s / 5) if length_s > config.MAX_EPISODE_S else []
         return [span for part in parts for span in bounded(*part)] or [(first, stop)]
 
@@ -91,7 +91,7 @@ def _looks_new(vectors: Floats) -> np.ndarray:
 
 
 def cuts(timeline: Timeline) -> list[int]:
-    """The keyframes that start a scene, and the end. Of two cuts close together the sharper stands."""
+    """The keyframes that start a scene, and the end. Of two cuts close together, the sharper is kept."""
     edges_s = np.append(timeline.times_s, timeline.ends_s[-1:])
     similarity = _similarity(timeline.vectors)
     peaks = (change_scores(timeline) >= config.CUT_SCORE) & (similarity < config.CUT_SIMILARITY)

@@ -1,6 +1,6 @@
 """Follows each object through time, and says where one more detection would help most.
 
-Detections lie seconds apart, too far for the motion models of ByteTrack and its kin. Boxes are paired by
+Detections lie seconds apart, too far for the motion models of trackers like ByteTrack. Boxes are paired by
 optimal assignment instead, and the embeddings of the keyframes in between say when the view changed.
 """
 
@@ -35,7 +35,7 @@ class _DetectedFrame:
 
 @dataclass
 class _OpenTrack:
-    """A track in the making. `first` and `last` are places among its shot's looks."""
+    """A track being built. `first` and `last` index its shot's detected frames."""
 
     box: Detection  # the latest
     first: int
@@ -43,7 +43,7 @@ class _OpenTrack:
 
 
 def seen_in(sightings: Iterable[Sighting]) -> dict[float, Sequence[Detection]]:
-    """The runs that looked for the detector's usual set: any other says nothing of what is absent."""
+    """Boxes by time. Runs for custom labels are left out, as they do not show what is absent."""
     return {sighting.time_s: _confident_boxes(sighting) for sighting in sightings if not sighting.labels}
 
 
@@ -68,7 +68,7 @@ def build_tracks(timeline: Timeline, seen: Seen, duration_s: float) -> list[Trac
 
 
 def worth_detecting(timeline: Timeline, seen: Seen) -> list[float]:
-    """A keyframe's time from each gap that leaves tracks in doubt; the most doubtful seconds first."""
+    """The times at which one more detection would most improve the tracks, best first."""
     edges_s = np.append(timeline.times_s, timeline.ends_s[-1:])
     doubts = [
         (weight * float(edges_s[gap.stop] - edges_s[gap.start]), float(edges_s[frame]))
@@ -127,7 +127,7 @@ def _shots(timeline: Timeline, seen: Seen) -> Iterator[tuple[range, list[_Detect
 def _repeated_views(
     timeline: Timeline, shot: range, detected_frames: list[_DetectedFrame]
 ) -> Iterator[_DetectedFrame]:
-    """Unread keyframes that repeat a farther look and not their neighbours, as when a room empties again."""
+    """Copies boxes to keyframes that repeat an earlier or later view, as when a room empties again."""
     for place, (before, after) in enumerate(
         pairwise([None, *detected_frames, None]) if detected_frames else ()
     ):
@@ -144,7 +144,7 @@ def _unread(shot: range, before: _DetectedFrame | None, after: _DetectedFrame | 
 
 
 def _similarity(timeline: Timeline, frames: range, *detected_frames: _DetectedFrame | None) -> Floats:
-    """Cosines, with a row for each frame and a column for each look."""
+    """Cosines, with a row for each frame and a column for each detected frame."""
     read = timeline.vectors[[detected.frame for detected in detected_frames if detected]]
     return timeline.vectors[frames.start : frames.stop] @ read.T
 
@@ -168,7 +168,7 @@ def _follow(timeline: Timeline, detected_frames: list[_DetectedFrame]) -> list[_
 
 
 def _may_be_missed(timeline: Timeline, detected_frames: list[_DetectedFrame]) -> bool:
-    """Whether an object of the first look may be in the others, which did not find it."""
+    """Whether the detector may have missed, in the later frames, an object of the first."""
     found, *missed = (detected.frame for detected in detected_frames)
     return not missed or bool(
         timeline.times_s[missed[-1]] - timeline.times_s[missed[0]] <= config.MAX_MISSED_S
@@ -236,7 +236,7 @@ def _overlap(first: Detection, second: Detection) -> float:
 
 
 def _blank_timeline(duration_s: float) -> Timeline:
-    """Stands in without the frames stage: no cuts, and each change halfway between two detections."""
+    """For a video without frames: no cuts, and each change falls halfway between two detections."""
     times_s = np.arange(math.ceil(duration_s), dtype=np.float32)
     no_diffs = np.zeros(0, np.float32)
     return Timeline(times_s, times_s + 1, np.ones((len(times_s), 1), np.float32), no_diffs, no_diffs)

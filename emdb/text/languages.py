@@ -24,7 +24,7 @@ def language_of(lines: Iterable[str]) -> str | None:
 
 def _samples(lines: Iterable[str]) -> list[str]:
     samples = [""]
-    for line in dict.fromkeys(lines):  # a line that loops gets one say
+    for line in dict.fromkeys(lines):  # a repeated line votes once
         if any(char.isalpha() for char in line):
             if len(samples[-1].encode()) >= config.LANGUAGE_SAMPLE_BYTES:
                 samples.append("")

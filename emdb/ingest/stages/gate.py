@@ -28,7 +28,7 @@ class Thumbnail:
         return float(np.sqrt(np.mean((self.coarse - other.coarse) ** 2)))
 
     def differs(self, other: Thumbnail) -> bool:
-        """Whether anything at all has changed, be it one word."""
+        """Whether anything has changed, even one word."""
         red, green, blue = (np.abs(self.fine - other.fine) > config.SMALL_CHANGE_LEVELS).transpose(2, 0, 1)
         moved = red | green | blue  # ten times as quick as reducing the short axis
         return (
@@ -38,7 +38,7 @@ class Thumbnail:
 
 @dataclass(frozen=True)
 class Sample:
-    """A frame and the gate's verdict on it."""
+    """A frame, and whether the gate kept it."""
 
     time_s: float
     pixels: Pixels
@@ -62,7 +62,7 @@ def gate(frames: Iterable[Frame]) -> Iterator[Sample]:
             keyframe, changed = True, not still
         else:
             held_s = frame.time_s - kept.time_s
-            # A small change counts at once when it starts or ends a stillness, else only now and then.
+            # A small change counts at once at the start or end of a still period, otherwise at intervals.
             due = still or (previous.still and previous is not kept) or held_s >= config.SMALL_CHANGE_GAP_S
             large = thumbnail.distance(kept.thumbnail) * held_s > config.LARGE_CHANGE_RMS
             changed = (large or due) and thumbnail.differs(kept.thumbnail)

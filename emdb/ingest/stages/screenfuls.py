@@ -29,7 +29,7 @@ class _Screenful:
 
     @property
     def text(self) -> str:
-        """Slips differ from frame to frame, so the whole reading that recurs most is likeliest right."""
+        """OCR errors vary between frames, so the most frequent reading is most likely right."""
         full = (lines for lines in self.readings if len(lines) >= len(self.readings[0]))
         return mode("\n".join(in_reading_order([*self.clocks, *lines])) for lines in full)
 
@@ -72,7 +72,7 @@ def in_reading_order(lines: Sequence[Writing]) -> list[str]:
 
 def _clock_lines(readings: Sequence[Reading]) -> list[set[int]]:
     """For each reading, which of its lines are clocks or counters."""
-    trails: list[list[tuple[int, int]]] = []  # of one line through the readings, whatever its figures
+    trails: list[list[tuple[int, int]]] = []  # each follows one line, ignoring its digits
     live: list[list[tuple[int, int]]] = []
 
     def line_at(step: tuple[int, int]) -> Writing:
@@ -126,11 +126,11 @@ def _keeps_time(before: str, after: str, elapsed_s: float) -> bool:
     )
     if later[3]:
         return abs((3600 * hours + 60 * minutes + seconds) % _DAY_S - elapsed_s) <= config.GAP_S
-    return 60 * hours + minutes == 1 and not _WORD.search(after)  # "Leaves at 10:46" is news
+    return 60 * hours + minutes == 1 and not _WORD.search(after)  # "Leaves at 10:46" is no clock
 
 
 def _is_among(line: Writing, known: list[Writing]) -> bool:
-    """A line that holds still is read the same each time. Over a moving picture, a slip is noise."""
+    """A line that holds still is read the same each time. Over a moving picture, allow OCR errors."""
     shown = _letters(line)
     for other in known:
         if shown == _letters(other):
@@ -138,7 +138,7 @@ def _is_among(line: Writing, known: list[Writing]) -> bool:
         is_exact = line.is_still and other.is_still and line.box.shares_a_place(other.box)
         if not is_exact and _digits(other) == _digits(line) and _is_alike(_letters(other), shown):
             return True
-    # The detector may join or part the boxes of a row, and someone may stand before its end.
+    # The detector may merge or split a row's boxes, and a person may hide its end.
     if any(_has_lost_a_word(other, line) for other in known):
         return False
     return any(shown in _letters_of(row) for row in in_reading_order(known))
@@ -169,7 +169,7 @@ def _letters(*lines: Writing) -> str:
 
 
 def _letters_of(text: str) -> str:
-    """What carries the sense: not spaces or stops, but the marks in a figure, such as in -1.5%."""
+    """The text without spaces or punctuation, except within a number such as -1.5%."""
     return "".join(_SENSE.findall(text.casefold()))
 
 

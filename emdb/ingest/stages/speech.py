@@ -35,7 +35,7 @@ CueChunk = tuple[float, Transcript]  # the chunk's start, and what is said in it
 
 @dataclass(frozen=True)
 class SpeechOptions:
-    """What the user says of a recording's speech. None leaves it to be found out."""
+    """The user's choices for a recording's speech. None means detect it."""
 
     language: str | None = None
     audio_track: int | None = None  # counted from 1
@@ -61,9 +61,9 @@ class SpeechChunk:
 def read_speech(
     video: Video, start_s: float, models: Models, speech_options: SpeechOptions, screen: Sequence[Cue] = ()
 ) -> Iterator[SpeechChunk | float]:
-    """Chunks, and between them the time reached. Loads its models at once, not when first advanced.
+    """Yields chunks and progress times. Loads its models when called, not when first iterated.
 
-    `screen` is the text on screen. The caller may add a chunk's until that chunk is asked for.
+    `screen` is the text on screen. The caller may append to it until a chunk is requested.
     """
     path, language = Path(video.path), speech_options.language
     choices = track_choices(path, language, speech_options.audio_track)
@@ -140,7 +140,7 @@ def spoken_chunks(
 def usable_subtitles(
     video: Video, choices: list[list[int]], models: Models, language: str | None, problems: list[str]
 ) -> Subtitles | None:
-    """The best subtitles that hold most of what is said. What is wrong with better ones joins `problems`."""
+    """The best subtitles that hold most of what is said. Rejected ones are noted in `problems`."""
     path = Path(video.path)
     for found in find_subtitles(path, language):
         if isinstance(found, InputError):

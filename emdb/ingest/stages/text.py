@@ -26,7 +26,7 @@ _UNREAD = VideoWarning(
 
 
 class TextStage(PictureStage):
-    """Reads a second late, since the seconds on both sides of a frame show what holds still in it."""
+    """Lags by one second, because finding the still parts of a frame needs the frames on both sides."""
 
     roles = ("text_reader", "text_embedder")
     needs_source_size = True
@@ -36,7 +36,7 @@ class TextStage(PictureStage):
         self._embedder = models.text_embedder
         self._before = before
         self._waiting: Sample | None = None
-        self._last: Sample | None = None  # that was read
+        self._last: Sample | None = None  # the last frame that was read
         self._seen: list[Any] = []
         self._readings: list[Reading] = []
 
@@ -59,7 +59,7 @@ class TextStage(PictureStage):
             return
         lines = []
         if _has_edges(sample):
-            # With no second on one side, what has only just appeared cannot be seen to hold still.
+            # Without a frame on both sides, text that has just appeared would not look still.
             motions = (
                 [_motion(sample, self._before), _motion(sample, after)] if self._before and after else []
             )

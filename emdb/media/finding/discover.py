@@ -10,13 +10,13 @@ from PIL import Image
 from emdb.config.media import SYSTEM_FOLDERS, VIDEO_SUFFIXES
 from emdb.media.files import refusal
 
-# Video suffixes that other files use too, and what only the video has near its start.
+# Suffixes that other file types share, and the magic bytes that mark a video.
 _SIGNS = {".ts": b"\0", ".mts": b"\0", ".ogg": b"\x80theora"}
 _HEAD_BYTES = 4096
 
 
 def find_videos(paths: Sequence[Path]) -> list[Path]:
-    """Absolute paths in order, without repeats. A named file is always among them, to fail by name later."""
+    """Absolute paths in order, without repeats. A named file is always kept, so its error is reported."""
     found: dict[str, Path] = {}
     walked: set[str] = set()
     for named in paths:

@@ -11,7 +11,7 @@ from emdb.media.words.subtitles import folded_name, sidecars
 
 
 class SidecarIndex:
-    """Sees each folder as it was when first asked about, so it serves for one sweep."""
+    """Caches each folder's listing, so make a new one for each scan."""
 
     def __init__(self) -> None:
         self._folders: dict[Path, dict[str, list[Path]]] = {}
@@ -22,7 +22,7 @@ class SidecarIndex:
         return sidecars(video, beside=self._folders[video.parent].get(folded_name(video.stem), []))
 
     def subtitles_stamp(self, video: Path) -> str:
-        """A digest of their contents, which a move or a copy leaves as it is; empty where there are none."""
+        """A digest of their contents, so it survives a move or a copy; empty if there are none."""
         files, digest = self.subtitle_files(video), hashlib.sha256()
         for file in files:
             with suppress(OSError), file.open("rb") as opened:  # the speech stage says why it cannot be read

@@ -101,7 +101,7 @@ def _events(folders: Sequence[Path], stop: threading.Event) -> Generator[Sequenc
             ):
                 yield [Path(path) for _, path in changes]
         except (OSError, UnicodeError, WatchfilesRustInternalError) as error:
-            # The last two come of a name that is not UTF-8.
+            # watchfiles raises the last two for a file name that is not UTF-8.
             if isinstance(error, OSError) and not has_warned:
                 has_warned = True
                 log.warning("the system reports no changes (%s), so the folders are searched instead", error)

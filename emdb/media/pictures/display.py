@@ -21,7 +21,7 @@ _MAX_STRETCH = 8  # a pixel aspect ratio past this is a broken header
 
 @dataclass(frozen=True)
 class Display:
-    """How stored pixels are laid on the screen. The flips follow the transposition."""
+    """The transform from stored pixels to the screen. Flips apply after the transpose."""
 
     pixel_aspect: float
     transposed: bool
@@ -62,7 +62,7 @@ class FrameConverter:
 
     def paint(self, frame: av.VideoFrame) -> Pixels:
         size = fit(*self._display.stretched(frame.width, frame.height), self._max_side_px)
-        if frame.interlaced_frame:  # one field alone, or whatever moves is combed
+        if frame.interlaced_frame:  # keep one field, to avoid combing artefacts
             field = Image.fromarray(self._to_rgb(frame, size[0], frame.height)[::2])
             pixels = np.asarray(field.resize(size, Image.Resampling.BICUBIC))
         else:

@@ -39,9 +39,8 @@ class FrameReader:
             raise refusal(self._path, SOUND_ONLY)
         converter = FrameConverter(stream_start.display, self._max_side_px)
         has_larger = min(max(stream_start.display.size), self._larger_side_px) > self._max_side_px
-        large_converter = FrameConverter(
-            stream_start.display, self._larger_side_px
-        )  # the caller's thread uses this one
+        # Separate, because the caller's thread uses it.
+        large_converter = FrameConverter(stream_start.display, self._larger_side_px)
         second = math.ceil(self._start_s)
         with open_source(self._path, stream_start) as source:
             packets = source.packets(source.video) if stream_start.interlaced else needed_packets(source)
@@ -61,7 +60,7 @@ class FrameReader:
 
 
 def sparse_frames(path: Path, gap_s: float, max_side_px: int) -> Iterator[Frame]:
-    """Pictures at least `gap_s` apart, of those that decode by themselves, each at the next whole second."""
+    """Keyframes at least `gap_s` apart, each at the next whole second."""
     stream_start = read_stream_start(path)
     if stream_start.display is None:
         raise refusal(path, SOUND_ONLY)

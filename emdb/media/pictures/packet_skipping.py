@@ -1,4 +1,4 @@
-"""Spares the decoder the pictures that no whole second shows or depends on."""
+"""Skips the packets that no sampled frame needs, to save decoding."""
 
 import re
 from collections import deque
@@ -10,7 +10,7 @@ from emdb.media.container import is_format
 from emdb.media.source import Source, next_second
 
 _REORDER_PACKETS = 16  # the furthest that H.264 and HEVC store a picture from where it is shown
-_IDR = 5  # the type of an H.264 unit that nothing after it looks back past
+_IDR = 5  # H.264 NAL type; later frames never refer to frames before it
 _UNIT_TYPE_BITS = 0b11111
 _UNIT_START = re.compile(b"\0\0\1(.)", re.DOTALL)
 
@@ -49,7 +49,7 @@ def _marked(source: Source) -> Iterator[tuple[av.Packet, bool]]:
 
 
 def _without_dead_ends(source: Source) -> Iterator[tuple[av.Packet, bool]]:
-    """Less the packets from the last that is seen up to a fresh start: half a second for each keyframe."""
+    """Drops the packets between the last sampled frame and the next IDR frame, which nothing needs."""
     unseen: list[av.Packet] = []
     for packet, is_seen in _marked(source):
         if packet.is_keyframe and _starts_afresh(source, packet):
@@ -64,12 +64,12 @@ def _without_dead_ends(source: Source) -> Iterator[tuple[av.Packet, bool]]:
 
 
 def _starts_afresh(source: Source, packet: av.Packet) -> bool:
-    """Not every keyframe does: in an open group, or with gradual refresh, later pictures look past it."""
+    """Whether it is an IDR frame. After other keyframes, frames may still refer to earlier ones."""
     decoder = source.video.codec_context
     if decoder.name != "h264":  # HEVC may discard the pictures that are still waiting to be shown
         return False
     units, record = bytes(packet), decoder.extradata or b""
-    if len(record) < 5 or record[0] != 1:  # units follow start codes, not their lengths
+    if len(record) < 5 or record[0] != 1:  # Annex B: NAL units have start codes, not lengths
         return any(start[1][0] & _UNIT_TYPE_BITS == _IDR for start in _UNIT_START.finditer(units))
     at, width = 0, (record[4] & 3) + 1
     while at + width < len(units):

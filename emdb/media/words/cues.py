@@ -1,4 +1,4 @@
-"""Subtitle text made into plain cues, each line said once.
+"""Parses subtitles into plain cues, without repeated lines.
 
 Parsed here because pysubs2 ignores SubStation's Format line and reads WebVTT's notes and cue names as speech.
 """

@@ -1,4 +1,4 @@
-"""Tells subtitles of what is said from the other things that subtitle formats carry."""
+"""Tells dialogue from other things in subtitle files, such as camera logs and chapter titles."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _CREDIT = re.compile(
 )
 _FIGURE = re.compile(r"[-+]?\d+(?:[.,]\d+)*")
 _LETTERS_A_FIGURE = 3  # speech has more than this; a time or a position has fewer
-_SENTENCE_LETTERS = 16  # around a lone figure, which a counter's label has not
+_SENTENCE_LETTERS = 16  # this many letters around one number make a sentence, not a counter
 
 
 def names_no_dialogue(label: str) -> bool:

@@ -65,7 +65,7 @@ def read_subtitles(file: Path) -> list[Cue]:
 def sidecars(video: Path, language: str | None = None, beside: Iterable[Path] | None = None) -> list[Path]:
     """Files named like the video, best first: in `language`, untagged, English, then the others.
 
-    `beside` spares listing the folder: it holds at least the files whose names start as the video's does.
+    `beside` avoids listing the folder: it holds at least the files whose names start as the video's does.
     """
     stem = folded_name(video.stem)
     try:
@@ -89,7 +89,7 @@ def sidecars(video: Path, language: str | None = None, beside: Iterable[Path] | 
 
 
 def folded_name(name: str) -> str:
-    """macOS may spell the accents of one file's name apart from their letters, and not another's."""
+    """For comparing names: macOS may store one in NFD and another in NFC."""
     return unicodedata.normalize("NFC", name.casefold())
 
 

@@ -1,1 +1,1 @@
-"""The database as files: its folder and locks, flushing, spare copies, and what can go wrong."""
+"""The database as files: its folder and locks, flushing, backups and disk errors."""

@@ -31,7 +31,7 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def flushing(folder: Path) -> Iterator[None]:
-    """Flushes what the block adds to `folder`. LanceDB changes no file, and flushes none."""
+    """Flushes what the block adds to `folder`. LanceDB only adds files, and never calls fsync."""
     before = _contents(folder)
     yield
     if added := {Path(*parts) for parts in _contents(folder) - before}:
@@ -42,7 +42,7 @@ def flushing(folder: Path) -> Iterator[None]:
 
 def flush(path: Path) -> None:
     is_folder = path.is_dir()
-    if os.name == "nt" and is_folder:  # Windows opens no folder
+    if os.name == "nt" and is_folder:  # Windows cannot fsync a folder
         return
     descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
@@ -50,7 +50,7 @@ def flush(path: Path) -> None:
         if sys.platform == "darwin":  # where fsync stops at the drive's own cache
             import fcntl
 
-            with suppress(OSError):  # which a network share cannot reach
+            with suppress(OSError):  # network shares lack F_FULLFSYNC
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     except OSError as fault:
         if not (is_folder and fault.errno == errno.EINVAL):  # some file systems flush files only
@@ -62,15 +62,15 @@ def flush(path: Path) -> None:
 def size_bytes(folder: Path) -> int:
     sizes = {}
     for path in folder.rglob("*"):
-        with suppress(OSError):  # another writer's passing file
+        with suppress(OSError):  # another writer deleted it meanwhile
             if path.is_file():
                 status = path.stat()
-                sizes[status.st_ino] = status.st_size  # a file with two names counts once
+                sizes[status.st_ino] = status.st_size  # hard links count once
     return sum(sizes.values())
 
 
 def _contents(folder: Path) -> set[tuple[str, str]]:
-    # As plain text, since a large table has thousands of files and this runs twice a commit.
+    # Strings and not Paths, since a large table has thousands of files and this runs twice a commit.
     return {(parent, name) for parent, _, names in os.walk(folder) for name in ("", *names)}
 
 

@@ -39,7 +39,7 @@ class Folder:
         self.marker()
 
     def marker(self) -> dict[str, Any] | None:
-        """The format and the models, or None before the first write. Refuses what is not ours to open."""
+        """The format and the models, or None before the first write. Raises for a foreign or newer folder."""
         with explained(self.path, "open"):
             try:
                 names = {entry.name for entry in self.path.iterdir() if not entry.name.startswith(".")}

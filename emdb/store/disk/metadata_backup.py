@@ -26,7 +26,7 @@ class MetadataBackup:
         return {name: version for name, version in saved.items() if isinstance(version, int)}
 
     def keep_versions(self, versions: Mapping[str, int]) -> None:
-        # Not flushed: an older or empty list only asks less of the tables.
+        # Not flushed: a stale list only weakens the check for lost commits.
         self._folder.mkdir(exist_ok=True)
         (self._folder / "versions.json").write_text(json.dumps(versions), "utf-8")
 

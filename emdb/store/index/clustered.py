@@ -1,4 +1,4 @@
-"""An IVF index of FAISS's. It is the only code that imports FAISS, and needs nothing else but NumPy.
+"""A FAISS IVF index. This is the only module that imports FAISS, and it needs only NumPy besides.
 
 It runs on the CPU. FAISS ends the whole process when a call to CUDA fails, and would take memory from the
 models to save a few milliseconds.
@@ -31,7 +31,7 @@ class ClusteredIndex:
             faiss.METRIC_INNER_PRODUCT,
             False,  # whole vectors, not residuals
         )
-        self._index.cp.min_points_per_centroid = 1  # a sample a little short is no cause for a warning
+        self._index.cp.min_points_per_centroid = 1  # silences the warning about a small sample
         self._index.train(sample)
 
     def read(self, path: Path) -> None:

@@ -40,7 +40,7 @@ class _Proxy:
         try:
             result = exchange(self._child, (method, arguments))
         except BaseException:
-            stop_child(self._child)  # its reply would be taken for that to the next call
+            stop_child(self._child)  # or the next call would get this call's reply
             raise
         if isinstance(result, Exception):
             raise result

@@ -1,4 +1,4 @@
-"""Keeps an index of one table's vectors level with the committed rows of the whole library.
+"""Keeps an index of one table's vectors in sync with the committed rows of the whole library.
 
 A small table is searched exactly, from memory. A large one has a file, which may lag: a reader maps
 it, drops the videos that were forgotten since, and adds the rows that were committed since.
@@ -72,12 +72,12 @@ class LibraryIndex:
     def refresh(self, *, thorough: bool = False) -> str | None:
         """Write the file if it is due, and say what was wrong with it.
 
-        `thorough` reads the whole file, and lets it neither lag nor hold a forgotten video.
+        `thorough` reads the whole file, and rewrites it if it lags or holds a forgotten video.
         """
         if not self._is_large() and not self.path.parent.exists():
             return None
         with self._ledger.folder.locked("index"), explained(self._ledger.folder.path, "index"):
-            for unused in self.path.parent.glob("*"):  # drafts, and the files of earlier releases
+            for unused in self.path.parent.glob("*"):  # such as a killed writer's drafts
                 if unused.suffix != self.path.suffix:
                     unused.unlink()
             if not self._is_large():

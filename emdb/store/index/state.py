@@ -57,11 +57,11 @@ class Coverage:
 
 
 class IndexState:
-    """An id is a place in `rows`. The first ids are in the clustered index, and the rest searched exactly."""
+    """Ids index `rows`. The first ids are in the clustered index, and the rest searched exactly."""
 
     def __init__(self, coverage: Coverage | None = None, clustered: ClusteredIndex | None = None) -> None:
         self.coverage = coverage or Coverage()
-        self.rows: pa.Table | None = None  # dropped videos keep their places
+        self.rows: pa.Table | None = None  # dropped videos stay, so that ids do not shift
         self._clustered = clustered
         self._is_mapped = False
         self._loose: list[Floats] = []  # the vectors that the clustered index lacks

@@ -42,7 +42,7 @@ def run(query: str, fetch: "Fetch", search: "Search") -> Generator[pa.RecordBatc
 
 
 def gathered(batches: Generator[pa.RecordBatch, None, None]) -> pa.Table:
-    """A whole result, which the memory limit then applies to."""
+    """The batches as one table. Raises past the memory limit."""
     kept, size_bytes = [], 0
     with closing(batches):
         for batch in batches:

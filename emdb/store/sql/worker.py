@@ -34,7 +34,7 @@ _WATCH_EVERY_S = 0.02
 
 @dataclass
 class _TimeBudget:
-    """The time that a query has left. It stands still while the caller searches, or uses a batch."""
+    """The time that a query has left. It pauses while the caller searches or consumes a batch."""
 
     left_s: float
     is_paused: bool = False

@@ -28,7 +28,7 @@ _EXAMINED = {
 class Disagreement:
     entry: CatalogEntry
     table: str
-    sound_until_s: float | None = None  # where a stage's rows show it, the mark that they still bear out
+    sound_until_s: float | None = None  # how far the stage's rows are intact, if that is known
 
     @property
     def finding(self) -> str:

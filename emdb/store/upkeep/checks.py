@@ -15,7 +15,7 @@ from emdb.store.tables import Tables
 from emdb.store.upkeep.agreement import disagreements
 from emdb.store.upkeep.health import has_damaged_index, require_whole_table
 
-_NAMED_VIDEOS = 5  # in one line of the doctor's
+_NAMED_VIDEOS = 5  # listed in one line of the report
 _ADVICE = "run `emdb doctor --repair`"
 
 
@@ -94,7 +94,7 @@ def _check_indexes(store: Store) -> tuple[bool, str]:
         if has_damaged_index(path, table):
             try:
                 with store.folder.writing():
-                    if has_damaged_index(path, table):  # and was not just being replaced
+                    if has_damaged_index(path, table):  # checked again, in case it was being replaced
                         Tables(path).rebuild_indexes(table)
                         rebuilt.append(f"that within {table}.lance was damaged")
             except ReadOnlyError as error:

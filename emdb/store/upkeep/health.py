@@ -1,4 +1,4 @@
-"""Whether the files of a table can be read. Each look opens them afresh, as LanceDB caches."""
+"""Whether the files of a table can be read. Each check reopens them, because LanceDB caches."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""`emdb doctor --repair`: makes every table readable, then the records true to the rows that are left."""
+"""`emdb doctor --repair`: makes every table readable, then makes the records match the remaining rows."""
 
 import os
 import shutil
@@ -45,7 +45,7 @@ _COSTS = {
 
 
 class _SetAside:
-    """Keeps files as they were found. It gives them second names, so it takes no space."""
+    """Keeps files as they were found. It uses hard links, so it takes no space."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -116,7 +116,7 @@ def _salvage_tables(folder: Folder, aside: _SetAside, salvages: dict[str, Salvag
                 yield "; ".join(filter(None, [f"{name}.lance {result.outcome}", _COSTS.get(name)]))
             else:
                 yield f"an old version of {name}.lance was damaged; nothing is lost"
-    if "videos" in salvages:  # rows that no record vouches for are `compact`'s to erase
+    if "videos" in salvages:  # keep rows that lost their record, which `compact` would erase
         for name in ROW_TABLES:
             aside.keep_table(name)
     folder.backup.keep_versions({name: max(found) for name in SCHEMAS if (found := manifests(path, name))})
@@ -125,7 +125,7 @@ def _salvage_tables(folder: Folder, aside: _SetAside, salvages: dict[str, Salvag
             aside.keep_table(name)
             Tables(path).rebuild_indexes(name)
             yield f"the index of {name}.lance was damaged, and is rebuilt; nothing is lost"
-        elif name in salvages and name in TEXT_COLUMNS:  # a table that was made anew has none
+        elif name in salvages and name in TEXT_COLUMNS:  # a rebuilt table has no index
             Tables(path).rebuild_indexes(name)
 
 

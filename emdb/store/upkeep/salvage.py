@@ -1,4 +1,4 @@
-"""Makes one damaged table readable again, with as many of its rows as can be had.
+"""Makes one damaged table readable again, keeping as many rows as possible.
 
 Call with the write lock held, once the table has been set aside.
 """
