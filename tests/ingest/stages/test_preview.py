@@ -46,8 +46,8 @@ def test_all_of_a_folder_is_searchable_before_any_dear_stage_and_ends_the_same(
     assert [result.outcome for result in results] == ["updated", "duplicate", "updated", "updated", "updated"]
     assert not column(db, "SELECT * FROM memories")  # the preview's
     singly = emdb.open(tmp_path / "singly")
-    for colour in COLOURS:
-        singly.ingest(folder / f"{colour}.mp4")
+    for name in (*COLOURS, "copy"):
+        singly.ingest(folder / f"{name}.mp4")
     assert stored(db) == stored(singly)
 
 

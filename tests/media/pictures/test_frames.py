@@ -7,6 +7,7 @@ from av.video.reformatter import ColorPrimaries, ColorTrc
 from emdb.errors import MediaError
 from emdb.media.pictures.frames import FrameReader
 from emdb.media.probe import Probe, probe
+from emdb.schemas.results import VideoWarning
 from tests.footage import make_video, write_video
 from tests.media.faults import counting_video, keyframe_offsets, read, remux
 
@@ -158,7 +159,8 @@ def test_a_cut_file_keeps_its_start(counting, tmp_path, suffix, into_packet):
     else:
         remux(counting, path, **({"movflags": "+faststart"} if suffix == "mp4" else {}))
     path.write_bytes(path.read_bytes()[: keyframe_offsets(path)[4] + into_packet])
-    assert read(path) == ([0, 10, 20, 30], 4.0, "cut off at 0:04 of 0:06; kept all that could be read")
+    warning = VideoWarning("cut_off", "cut off at 0:04 of 0:06; kept all that could be read")
+    assert read(path) == ([0, 10, 20, 30], 4.0, warning)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
