@@ -63,7 +63,7 @@ REVISIONS = {
     _CPU["transcriber"]: "e37978b90ca9030d5170a5c07aadb050351a65bb",
     _CPU["text_embedder"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     _CPU["reranker"]: "1427fd652930e4ba29e8149678df786c240d8825",
-    _CPU["reader"]: "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     _SMOLVLM: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
 }
 
