@@ -187,7 +187,7 @@ class Database:
         until: When | None = None,
     ) -> list[Moment]:
         """The `k` distinct moments that best match words, an example picture, or both."""
-        from emdb.query.tools.search.moments import search
+        from emdb.query.search.moments import search
 
         videos = self._selected(video, folder, tag, since, until)
         return search(self._library, videos, text, Path(image).expanduser() if image else None, k)

@@ -13,6 +13,8 @@ _OPT_OUTS = {
 def disable_telemetry() -> None:
     """Overrides the environment, and also reaches libraries that the host program imported before emdb."""
     os.environ.update(_OPT_OUTS)
+    # OpenVINO reports each import to Google Analytics, unless this package of its own cannot be imported.
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
     if onnxruntime := sys.modules.get("onnxruntime"):
         onnxruntime.disable_telemetry_events()
     if hub_constants := sys.modules.get("huggingface_hub.constants"):

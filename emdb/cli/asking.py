@@ -206,9 +206,10 @@ def _answer(
         print_json(answer := db.ask(videos, question, **asked))
         return answer
     with AnswerPrinter(explain) as printer:
-        printer.finish(
-            answer := db.ask(videos, question, on_step=printer.step, on_text=printer.text, **asked)
+        answer = db.ask(
+            videos, question, on_step=printer.step, on_text=printer.text, on_evidence=printer.moments, **asked
         )
+        printer.finish(answer)
     return answer
 
 

@@ -25,11 +25,13 @@ USUAL_LABELS = (
 )
 
 PASSAGE_TOKENS = 256  # the length that the MiniLM models were trained on
-READER_INPUT_TOKENS = 512  # the length that T5 was trained on
-READER_ANSWER_TOKENS = 48  # a longer answer is better quoted
 CHAT_IMAGE_SIDE_PX = 1280  # longest side of a close look; a stored frame is half that, or 300 Qwen tokens
 CHAT_THINKING_TOKENS = 2048  # room for a local model's thought; one that runs past it replies without
-SMALL_MODEL_PARAMETERS = 3e9  # below about this, models lose the thread of long prompts and of tool calls
+COMPACT_WINDOW_TOKENS = (
+    8192  # of cache for a 4-bit model: 0.3 GB, which holds a few prompts and their prefixes
+)
+COMPACT_STEP_TOKENS = 512  # read in one pass; more adds memory and no speed
+COMPACT_SURE_CHANCE = 0.9  # of one label, for the others to share the rest unmeasured, which spares a pass
 
 BYTES_PER_TOKEN = 4  # of English, for estimates where no tokenizer is at hand
 PICTURE_TOKENS = 300  # what most models spend on a stored frame; counted where a server reports no usage

@@ -10,13 +10,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from emdb.config import models
-from emdb.config.budget import Budget, check_effort
+from emdb.config.budget import LAPTOP, ROOMY, Budget, check_effort
 from emdb.config.limits import MAX_SETTINGS_BYTES
 from emdb.errors import InputError
 
 SETTINGS_FILE = "emdb.toml"
 
 _SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+_SMOLLM = "HuggingFaceTB/SmolLM3-3B"
 _QWEN3_VL = "Qwen/Qwen3-VL-4B-Instruct"
 _QWEN25_VL = "Qwen/Qwen2.5-VL-7B-Instruct"
 _CPU = {
@@ -28,10 +29,9 @@ _CPU = {
     "text_reader": "rapidocr",
     "text_embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
-    "reader": "google/flan-t5-large",
     "narrator": _SMOLVLM,
-    "reasoner": _SMOLVLM,
-    "answerer": _SMOLVLM,
+    "reasoner": _SMOLLM,
+    "answerer": _SMOLLM,
 }
 _GPU = _CPU | {
     "flow": "raft_large",
@@ -51,6 +51,7 @@ _PAPER = _GPU | {
     "answerer": _QWEN25_VL,
 }
 PROFILES = {"cpu": _CPU, "gpu": _GPU, "paper": _PAPER}
+BUDGETS = {"cpu": LAPTOP, "gpu": ROOMY, "paper": ROOMY}  # a model on a server has ROOMY
 ROLES = tuple(_CPU)
 DEVICES = ("auto", "cpu", "cuda", "mps")
 LANGUAGE_ROLES = ("narrator", "reasoner", "answerer")
@@ -63,7 +64,7 @@ REVISIONS = {
     _CPU["transcriber"]: "e37978b90ca9030d5170a5c07aadb050351a65bb",
     _CPU["text_embedder"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     _CPU["reranker"]: "1427fd652930e4ba29e8149678df786c240d8825",
-    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    _SMOLLM: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     _SMOLVLM: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
 }
 
@@ -181,8 +182,9 @@ def _read_settings(path: Path) -> Choices:
 
 
 def _amount(key: str, value: object) -> int:
-    if type(value) is not int or value < 1:
-        raise InputError(f"{key} must be a whole number, 1 or more.")
+    least = 0 if key in ("rounds", "checks") else 1
+    if type(value) is not int or value < least:
+        raise InputError(f"{key} must be a whole number, {least} or more.")
     return value
 
 
@@ -199,6 +201,11 @@ def _device(name: object) -> str:
 def _roles(
     roles: Mapping[str, Any], base: Path, shared: Mapping[str, Any] | None = None
 ) -> dict[str, str | Server]:
+    if "reader" in roles:
+        raise InputError(
+            "There is no reader role any more: the answerer reads passages itself. Remove it, and to choose "
+            "another language model name an answerer."
+        )
     _refuse_unknown("role", roles, list(ROLES))
     chosen: dict[str, str | Server] = {}
     for role, value in roles.items():

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from emdb.config.profiles import PROFILES
+from emdb.config.profiles import PROFILES, Choices
 from emdb.errors import ModelError
 from emdb.models import roles
-from emdb.models.runtime import hub
+from emdb.models.runtime import hardware, hub
 
 OPEN_CLIP_PREFIX = "open_clip:"
 BUILT_IN = ("dis", "rapidocr")  # installed with their libraries
 RAFT_NAMES = ("raft_large", "raft_small")
+_COMPACT_TYPES = ("llama", "qwen2", "qwen3", "smollm3")
 _GROUNDING_TYPES = ("grounding-dino", "mm-grounding-dino")
 
 
@@ -28,7 +29,28 @@ def language_model(name: str, feature_cache: roles.FeatureCache | None) -> roles
         raise ModelError(f"{name} needs its authors' own code. Serve it, and name that server in emdb.toml.")
     if hub.settings(name).get("model_type") == "smolvlm":
         return _adapter("language.smolvlm:SmolVlm")(name, feature_cache)
+    if _is_convertible(name) and not _fits_gpu(name):
+        return _adapter("language.compact.model:CompactModel")(name)
     return _adapter("language.chat:ChatModel")(name)
+
+
+def _is_convertible(name: str) -> bool:
+    """Whether `language/compact/convert.py` builds this architecture: full attention, and plain rotary positions."""
+    settings = hub.settings(name)
+    rotary = settings.get("rope_parameters") or settings.get("rope_scaling") or {}
+    return (
+        settings.get("model_type") in _COMPACT_TYPES
+        and rotary.get("rope_type", rotary.get("type", "default")) == "default"
+        and not settings.get("use_sliding_window")
+        and "quantization_config" not in settings
+        and all(any(hub.fetch(name).glob(files)) for files in ("*.safetensors", "tokenizer.json"))
+    )
+
+
+def _fits_gpu(name: str) -> bool:
+    """Beside the other models. In half precision, a model takes the size of its files."""
+    size_gb = sum(file.stat().st_size for file in hub.fetch(name).glob("*.safetensors")) / 1e9
+    return hardware.placement(hardware.choice()).free_gb >= size_gb + Choices().gpu_memory_needed_gb("cpu")
 
 
 def _embedder(name: str) -> roles.Embedder:
@@ -70,6 +92,5 @@ BUILDERS: dict[str, Callable[[str], Any]] = {
     "transcriber": lambda name: _adapter("speech.whisper:Whisper")(name),
     "text_reader": _text_reader,
     "text_embedder": lambda name: _adapter("text.passages:SentenceEmbedder")(name),
-    "reader": lambda name: _adapter("text.reader:Seq2SeqReader")(name),
     "reranker": lambda name: _adapter("text.passages:CrossEncoder")(name),
 }

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from emdb.config.profiles import LANGUAGE_ROLES, PROFILES, SETTINGS_FILE, Choices, Server
+from emdb.config.budget import ROOMY, Budget
+from emdb.config.profiles import BUDGETS, LANGUAGE_ROLES, PROFILES, SETTINGS_FILE, Choices, Server
 from emdb.errors import ModelError
 from emdb.models import backends, roles
 from emdb.models.runtime import hardware, hub
@@ -114,10 +115,6 @@ class Models:
         return self._model("reranker")
 
     @property
-    def reader(self) -> roles.Reader:
-        return self._model("reader")
-
-    @property
     def narrator(self) -> roles.LanguageModel:
         narrator = self._model("narrator")
         if not narrator.sees_pictures:
@@ -132,14 +129,10 @@ class Models:
     def answerer(self) -> roles.LanguageModel:
         return self._model("answerer")
 
-    @property
-    def looker(self) -> roles.LanguageModel:
-        """Who is asked what a frame shows."""
-        return self.reasoner if self.reasoner.sees_pictures else self.narrator
-
-    def is_small(self, role: str) -> bool:
-        """Loads no weights."""
-        return not isinstance(self.chosen(role), Server) and self._model(role).is_small
+    def budget(self, role: str, effort: str | None = None) -> Budget:
+        """What the role's model may spend on a question."""
+        usual = ROOMY if isinstance(self.chosen(role), Server) else BUDGETS[self.profile]
+        return usual.scaled(effort or self._choices.effort, self._choices.budget)
 
     def _model(self, role: str) -> Any:
         model = self.chosen(role)

@@ -104,26 +104,6 @@ class Reranker(Protocol):
         """The log-odds that each text answers the query."""
 
 
-@dataclass(frozen=True)
-class Extract:
-    text: str  # empty where the passage does not hold the answer
-    answerable: float  # the chance that it does
-    likelihood: float  # of this wording, from 0 to 1
-
-
-class Reader(Protocol):
-    """Reads English for an answerer that is too small to."""
-
-    def read(self, question: str, passages: Sequence[str]) -> list[Extract]:
-        """The answer that each passage gives."""
-
-    def generate(self, prompts: Sequence[Prompt], max_tokens: int) -> list[str]:
-        """A greedy reply to each prompt, whose last part is the request."""
-
-    def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:
-        """For each such prompt, a row of probabilities that the reply starts with each label."""
-
-
 class LanguageModel(Protocol):
     """A narrator, reasoner or answerer. One that reads text only passes over pictures and their labels.
 
@@ -135,10 +115,6 @@ class LanguageModel(Protocol):
     def sees_pictures(self) -> bool: ...
 
     @property
-    def is_small(self) -> bool:
-        """Whether it is too weak to follow long instructions or to lead a search."""
-
-    @property
     def can_think(self) -> bool: ...
 
     def generate(
@@ -148,11 +124,13 @@ class LanguageModel(Protocol):
         on_text: Callable[[str], None] | None = None,
         *,
         think: bool = False,
+        schema: Mapping[str, Any] | None = None,
     ) -> list[str]:
         """A greedy reply to each prompt. `on_text` is given a lone prompt's reply piece by piece.
 
         A reply that reaches `max_tokens` keeps its whole sentences only. With `think`, a model that can
-        thinks first, in tokens of its own, and the thought is dropped.
+        thinks first, in tokens of its own, and the thought is dropped. A runtime that can hold a reply to
+        a JSON `schema` does; the prompt must describe it too, and the caller must check the reply.
         """
 
     def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:

@@ -6,8 +6,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from emdb.config.ask import EVEN_MATCH, UNSEEN_WEIGHT
-
 if TYPE_CHECKING:
     from emdb.query.footage import Footage
 
@@ -22,7 +20,7 @@ class Span(NamedTuple):
 
     @property
     def reach_s(self) -> float:
-        """Its end; an instant stands for its second."""
+        """Its end. A span of no length covers the second that it starts."""
         return self.end_s if self.length_s else self.start_s + 1
 
     def meets(self, other: Span) -> bool:
@@ -54,41 +52,33 @@ class Scope:
 
 @dataclass(frozen=True)
 class Finding:
+    """A moment of a video, with the words that stand for it."""
+
     footage: Footage
     span: Span
     time_s: float  # its best instant
-    source: str = "visual"  # or speech, text, memory or note
+    source: str = (
+        "visual"  # or speech, text, memory, note, chapter, or reply: the vision model's, to a question
+    )
     text: str = ""  # the whole passage; empty for a picture
     score: float = 0.0  # log-odds that it is what was sought, by search alone
-    overlap: float = 0.0  # the share of the query's words that a passage holds, weighted by their rarity
-    subject: str = ""  # what was sought; empty when it was chosen by its time
-    lean: float = 0.0  # added to the score for ranking: where and in what the question suggests looking
-    support: float | None = None  # the same log-odds, once a model has looked or read
+    boost: float = 0.0  # added to the score for ranking only
+    support: float = 0.0  # the same log-odds as the score, once the moment has been checked
     quote: str = ""  # the part of the passage that bears on the question
 
     @property
     def rank(self) -> float:
-        return self.score + self.lean
-
-    @property
-    def log_odds(self) -> float:
-        return self.score if self.support is None else self.support
+        return self.score + self.boost
 
     @property
     def is_words(self) -> bool:
+        """Whether its text is the video's own."""
         return self.source in ("speech", "text")
 
     @property
-    def frames(self) -> range:
-        return self.footage.frames_in(*self.span)
-
-    @property
     def peak(self) -> int:
+        """The keyframe at its best instant."""
         return self.footage.frame_at(self.time_s)
-
-    def unseen(self) -> Finding:
-        """Judged by its score alone."""
-        return replace(self, support=UNSEEN_WEIGHT * (self.score - EVEN_MATCH))
 
     def over(self, span: Span) -> Finding:
         latest_s = max(span.end_s - 1, span.start_s)

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from emdb.config.ask import NO_PICTURE_MATCH, VIDEOS_CACHED
+from emdb.config.search import NO_PICTURE_MATCH, VIDEOS_CACHED
 from emdb.errors import InputError
+from emdb.query.findings import Finding, Scope
 from emdb.query.footage import Footage, blank_timeline
 from emdb.schemas.footage import Floats, Picture
-from emdb.schemas.results import Video
+from emdb.schemas.results import Answer, Video
 from emdb.structure.episodes import build_tree
 
 if TYPE_CHECKING:
@@ -34,12 +35,23 @@ class Library:
         self.models = models
         self._load = lru_cache(VIDEOS_CACHED)(self._read)
         self.text_vector = lru_cache(1024)(self._embed)
+        # The latest answer and its passages, which the language model's cache is likely to hold still.
+        self.last_read: tuple[Answer, tuple[Finding, ...]] | None = None
 
     def footage(self, content_hash: str) -> Footage:
         entry = self.store.ledger.catalog().entries.get(content_hash)
         if entry is None:
             raise InputError("the video was forgotten meanwhile")
         return self._load(_Version(entry.record.video, tuple(entry.record.marks_s.items()), entry.serial))
+
+    def askable(self, scope: Scope) -> list[Video]:
+        """The scope's videos that have been read far enough to be asked about."""
+        records = (record for record in self.store.ledger.records() if record.is_askable)
+        return [
+            record.video
+            for record in records
+            if scope.videos is None or record.video.content_hash in scope.videos
+        ]
 
     def logits(self, cosines: Floats) -> Floats:
         """The log-odds that a text describes a frame."""

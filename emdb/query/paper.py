@@ -9,21 +9,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from emdb.config import ask as config
+from emdb.config import paper as config
 from emdb.config.presets import PaperSettings
 from emdb.errors import InputError
-from emdb.query import prompts
-from emdb.query.answer.options import option_scores, orders_for
-from emdb.query.check import Verdict
+from emdb.query import paper_prompts as prompts
 from emdb.query.findings import Scope, Span
 from emdb.query.footage import Footage, spread
-from emdb.query.inquiry import Draft
 from emdb.query.library import Library
 from emdb.query.memory import events
-from emdb.query.memory.narratives import Recollection
-from emdb.query.odds import logit, softmax
+from emdb.query.memory.builder import MemoryBuilder
+from emdb.query.odds import softmax
+from emdb.query.options import chance_of_yes, option_scores
 from emdb.query.question import LETTERS, Question
-from emdb.query.tools.search.pictures import Cues, frame_scores, likely_videos
+from emdb.query.search.pictures import likely_videos
 from emdb.schemas.results import Evidence
 from emdb.text.timecodes import format_span, format_time
 
@@ -34,7 +32,7 @@ class Run:
     scope: Scope
     question: Question
     settings: PaperSettings
-    memories: Recollection
+    memories: MemoryBuilder
     note: Callable[[str, str], None]
 
 
@@ -55,7 +53,18 @@ class EpisodicMemory:
     confidence: float | None = None  # the reasoner's, that it answers the question
 
 
-def video_em(run: Run, on_text: Callable[[str], None] | None) -> tuple[Verdict, tuple[Evidence, ...]]:
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    choice: str | None
+    chance: float  # that it is right, as the answerer sees it
+    frames: int
+
+
+Cues = tuple[str, str, str]  # question, object, scene
+
+
+def video_em(run: Run, on_text: Callable[[str], None] | None) -> tuple[Reply, tuple[Evidence, ...]]:
     queries = decompose(run)
     keyframes = top_k(run, queries)
     key_events = event_segmentation(keyframes)
@@ -81,14 +90,18 @@ def top_k(run: Run, queries: Cues) -> dict[Footage, list[int]]:
     settings, span = run.settings, run.scope.span
     if settings.keyframes == "uniform" and not run.scope.only_video:
         raise InputError("evenly spaced frames need one video; name it, or change the preset")
+    # One search with this vector equals the weighted sum of three.
+    vector = np.asarray(config.CUE_WEIGHTS, np.float32) @ np.stack(
+        list(map(run.library.text_vector, queries))
+    )
     keyframes = {}
-    for footage in likely_videos(run.library, queries, run.scope) if settings.keyframes != "none" else []:
+    for footage in likely_videos(run.library, vector, run.scope) if settings.keyframes != "none" else []:
         if settings.keyframes == "uniform":
             seconds = range(int(span.start_s), math.ceil(min(span.end_s + 0.5, footage.span.end_s)))
             keyframes[footage] = [footage.frame_at(second) for second in spread(seconds, settings.top_k)]
         else:
             allowed = footage.frames_in(*span)
-            scores = frame_scores(run.library, footage, queries)[allowed]
+            scores = footage.timeline.vectors[allowed] @ vector
             keyframes[footage] = [
                 allowed[place] for place in np.argsort(-scores, kind="stable")[: settings.top_k]
             ]
@@ -118,10 +131,12 @@ def event_expansion(run: Run, key_events: Sequence[Event]) -> list[Event]:
 
 def epi_mem_construct(run: Run, found: Sequence[Event]) -> list[EpisodicMemory]:
     settings = run.settings
-    sources = [run.memories.paper_source(one.footage, one.span, settings.memory_frames) for one in found]
+    sources = [
+        run.memories.paper_source(event.footage, event.span, settings.memory_frames) for event in found
+    ]
     evidence = [
-        Evidence(one.footage.video.video_id, *one.span, "", frame_times_s=source.times_s)
-        for one, source in zip(found, sources, strict=True)
+        Evidence(event.footage.video.video_id, *event.span, "", frame_times_s=source.times_s)
+        for event, source in zip(found, sources, strict=True)
     ]
     for place, memory in enumerate(
         run.memories.memories(sources) if settings.narrative or settings.relationships else []
@@ -148,7 +163,7 @@ def cot_recurse(run: Run, memory: EpisodicMemory, depth: int) -> EpisodicMemory:
         part = cot_recurse(run, half, depth + 1)
         if _is_valid(run, part):
             return part
-        best = max(best, part, key=lambda one: one.confidence or 0)
+        best = max(best, part, key=lambda judged: judged.confidence or 0)
     return best
 
 
@@ -161,36 +176,39 @@ def predict_cot(run: Run, memory: EpisodicMemory) -> float:
         if stated := re.findall(r"(?<![\d.])(?:0?\.\d+|[01](?:\.0+)?)(?![\d%]|\.\d)", reply):
             return float(stated[-1])
     asked = prompts.suffices(text, run.question.text, thinks=False)
-    return float(reasoner.choose([asked], prompts.YES_NO)[0, 0])
+    return chance_of_yes(reasoner, asked)
 
 
-def video_llm(run: Run, memories: Sequence[EpisodicMemory], on_text: Callable[[str], None] | None) -> Verdict:
+def video_llm(run: Run, memories: Sequence[EpisodicMemory], on_text: Callable[[str], None] | None) -> Reply:
     library, question = run.library, run.question
-    in_order = sorted(memories, key=lambda one: (one.evidence.video_id, one.event.span))
-    frames = dict.fromkeys((one.event.footage, frame) for one in in_order for frame in one.event.frames)
+    in_order = sorted(memories, key=lambda memory: (memory.evidence.video_id, memory.event.span))
+    frames = dict.fromkeys(
+        (memory.event.footage, frame) for memory in in_order for frame in memory.event.frames
+    )
     shown = spread(list(frames), run.settings.answer_frames)
     pictures = [picture for footage, frame in shown for picture in library.pictures(footage, [frame])]
-    notes = list(filter(None, (_as_text(one.evidence) for one in in_order)))
+    notes = list(filter(None, (_as_text(memory.evidence) for memory in in_order)))
     context = prompts.context(
         pictures, notes, in_order[0].event.footage.span.end_s if run.scope.only_video and shown else None
     )
     run.note("answer", f"frames shown: {len(pictures)}; characters of memory: {sum(map(len, notes))}")
-    answerer = library.models.answerer
+    # The paper's answerer is a video model. Where ours reads text only, the narrator stands in.
+    role = "answerer" if library.models.answerer.sees_pictures else "narrator"
+    answerer, orders = getattr(library.models, role), library.models.budget(role).option_orders
     if question.options:
         chances = softmax(
-            option_scores(answerer, context, question.text, question.options, orders_for(answerer))
+            option_scores(answerer, context, f"Question: {question.text}", question.options, orders)
         )
         best = int(chances.argmax())
         text, choice, chance = question.options[best], LETTERS[best], float(chances[best])
     else:
         [text], choice = (
-            answerer.generate([[*context, question.text]], config.PAPER_ANSWER_TOKENS, on_text),
+            answerer.generate([[*context, question.text]], config.ANSWER_TOKENS, on_text),
             None,
         )
         checked = [*context, prompts.is_supported(question.text, text)]
-        chance = float(answerer.choose([checked], prompts.YES_NO)[0, 0])
-    draft = Draft(text, "written", (), 0.0, logit(chance), choice, len(pictures), is_streamed=not choice)
-    return Verdict(text, bool(memories and text), chance, draft)
+        chance = chance_of_yes(answerer, checked)
+    return Reply(text, choice, chance, len(pictures))
 
 
 def _is_valid(run: Run, memory: EpisodicMemory) -> bool:

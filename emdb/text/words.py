@@ -6,19 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
-_VALUES |= {"none": 0, "once": 1, "twice": 2}
-NUMBER = (
-    rf"(?:[0-9]{{1,6}}(?:\.[0-9]+)?|\b(?:(?:{_TENS.replace(' ', '|')})[ -])?"
-    rf"(?:{'|'.join(_VALUES)})\b)"
-)
-
 _FUNCTION_WORDS = (
     "a an the of in on at to for from by with into onto about as and or but that this these those it its "
     "he she they him her them his their is are was were be been being do does did has have had can could "
@@ -110,16 +97,6 @@ def shortened(text: str, most_chars: int) -> str:
         return text
     kept = text[: max(most_chars - 1, 0)]
     return (kept.rpartition(" ")[0] if " " in kept[len(kept) // 2 :] else kept).rstrip(",;: ") + "\u2026"
-
-
-def number_of(text: str) -> float | None:
-    """The first number in a text, in figures or in English words."""
-    match = re.search(NUMBER, text.lower())
-    if not match:
-        return None
-    if match[0][0].isdigit():
-        return float(match[0])
-    return sum(map(_VALUES.__getitem__, re.split("[ -]", match[0])))
 
 
 def singular(phrase: str) -> str:

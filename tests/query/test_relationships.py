@@ -1,5 +1,5 @@
 from emdb.query.answer.counting import arrivals
-from emdb.query.memory.relationships import count_evolution, location_evolution, track
+from emdb.query.memory.relations import count_evolution, location_evolution, track
 from emdb.schemas.results import Detection
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from emdb.query.answer.options import option_scores
+from emdb.query.options import option_scores
 from emdb.query.familiar import familiar
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage

@@ -4,7 +4,7 @@ import pytest
 
 import emdb
 from emdb.models.roles import Extract, Writing
-from emdb.query.tools.search.rarity import rarities
+from emdb.query.search.rarity import rarities
 from emdb.schemas.footage import Box
 from emdb.text.words import coverage
 from tests.fakes import FakeReader, FakeTextReader, colour_of

@@ -18,14 +18,16 @@ if TYPE_CHECKING:
     import rich.progress
 
 _DETAIL_CHARS = 400  # --json has the rest
+_GLIMPSE_CHARS = 70
 
 
 class AnswerPrinter:
-    """Prints an answer as it is generated, then its evidence. Until then a terminal shows a spinner."""
+    """Prints the likeliest moments at once, the answer as it is written, and then what it cites."""
 
     def __init__(self, explain: bool) -> None:
         self._explain = explain
         self._streamed = False
+        self._has_shown_moments = False
         self._line_is_open = False
         self._spinner: rich.progress.Progress | None = None
 
@@ -50,6 +52,16 @@ class AnswerPrinter:
             say(f"{step.name:<9}{single_line(step.detail)}")
         elif self._spinner is not None:
             self._spinner.update(self._task, description=step.name)
+
+    def moments(self, found: Sequence[Evidence]) -> None:
+        """The first search's, unchecked. On stderr, so that a script that reads the answer gets only that."""
+        if self._has_shown_moments or self._streamed:
+            return
+        self._has_shown_moments = True
+        note("Looking at:")
+        for moment in found:
+            words = shortened(single_line(moment.speech or moment.screen_text), _GLIMPSE_CHARS)
+            note(f"  {moment.video_id} {format_span(moment.start_s, moment.end_s)}  {words}".rstrip())
 
     def text(self, piece: str) -> None:
         if not self._streamed:

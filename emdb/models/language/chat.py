@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import takewhile
@@ -24,7 +24,7 @@ from transformers import (
     TextStreamer,
 )
 
-from emdb.config.models import CHAT_BATCH, CHAT_IMAGE_SIDE_PX, CHAT_THINKING_TOKENS, SMALL_MODEL_PARAMETERS
+from emdb.config.models import CHAT_BATCH, CHAT_IMAGE_SIDE_PX, CHAT_THINKING_TOKENS
 from emdb.models.language.calls import read_turn
 from emdb.models.language.chat_format import in_words
 from emdb.models.language.chat_template import ChatTemplate
@@ -65,12 +65,6 @@ class ChatModel:
         self._batches = Batcher(for_device(CHAT_BATCH))
         self._lock = threading.Lock()  # the tokenizer and the Qwen models keep state during a call
 
-    @cached_property
-    def is_small(self) -> bool:
-        with hub.loading(self._name), torch.device("meta"):
-            outline = self._auto_class.from_config(self._config, trust_remote_code=False)
-        return outline.num_parameters() < SMALL_MODEL_PARAMETERS
-
     @property
     def can_think(self) -> bool:
         return self._template.can_think
@@ -92,6 +86,7 @@ class ChatModel:
         on_text: Callable[[str], None] | None = None,
         *,
         think: bool = False,
+        schema: Mapping[str, Any] | None = None,
     ) -> list[str]:
         on_text = on_text if len(prompts) == 1 else None
 

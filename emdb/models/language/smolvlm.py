@@ -6,7 +6,7 @@ import io
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -32,7 +32,6 @@ _CONTEXTS_KEPT = 4
 
 class SmolVlm:
     sees_pictures = True
-    is_small = True
     can_think = False
 
     def __init__(self, name: str, feature_cache: FeatureCache | None) -> None:
@@ -70,6 +69,7 @@ class SmolVlm:
         on_text: Callable[[str], None] | None = None,
         *,
         think: bool = False,
+        schema: Mapping[str, Any] | None = None,
     ) -> list[str]:
         replies = []
         for start in range(0, len(prompts), _PROMPTS_AT_ONCE):

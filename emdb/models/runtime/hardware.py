@@ -38,6 +38,10 @@ def use(choice: str) -> None:
     _choice = choice
 
 
+def choice() -> str:
+    return _choice
+
+
 def device() -> str:
     return placement(_choice).device
 

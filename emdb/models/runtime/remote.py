@@ -136,6 +136,5 @@ class _SharedDetector(_SharedRole):
 _SHARED_ROLES: dict[str, type[_SharedRole]] = {
     "narrator": _SharedWriter,
     "answerer": _SharedWriter,
-    "reader": _SharedWriter,
     "detector": _SharedDetector,
 }

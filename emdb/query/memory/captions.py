@@ -1,4 +1,4 @@
-"""A small narrator's narrative. Shown several frames it blends them, so it captions each, and is checked."""
+"""A narrative from a caption of each frame, for a narrator that blends frames when it sees several."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 
 from emdb.config import memory as config
-from emdb.query import prompts
 from emdb.query.library import Library
+from emdb.query.memory import prompts
 from emdb.schemas.footage import Picture
 from emdb.text.words import coverage
 
-THEN = " Then "
+_THEN = " Then "
 _SURMISE = re.compile(r",? (?:possibly|likely|probably|perhaps|suggesting|indicating|which appears)\b.*")
 _READING = re.compile(r"(?:,? (?:with|that|titled|called|and|showing|displaying)(?: [\w-]+){0,3})?:? \".*")
 _OPENING = re.compile(r"^(?:the|this) (?:image|picture) (?:shows|depicts|features|is) ", re.IGNORECASE)
@@ -23,11 +23,7 @@ def told_in_captions(library: Library, episodes: Sequence[Sequence[Picture]]) ->
     return [_told(library, {picture: next(captions) for picture in pictures}) for pictures in episodes]
 
 
-def sentences_of(narrative: str) -> list[str]:
-    return [part[:1].upper() + part[1:] for part in narrative.split(THEN) if part]
-
-
-def tells_more(caption: str, others: Sequence[str]) -> bool:
+def _tells_more(caption: str, others: Sequence[str]) -> bool:
     return 1 - coverage(caption, " ".join(others)) >= config.NEW_CAPTION_SHARE
 
 
@@ -40,11 +36,11 @@ def _told(library: Library, captions: dict[Picture, str]) -> str:
     best, *rest = sorted(captions, key=lambda picture: (not captions[picture], -fits[picture]))
     kept = [best]
     for picture in rest:
-        is_new = tells_more(captions[picture], [captions[other] for other in kept])
+        is_new = _tells_more(captions[picture], [captions[other] for other in kept])
         if captions[picture] and is_new and fits[picture] >= max(fits[best] - config.CAPTION_MARGIN, 0):
             kept.append(picture)
     first, *later = (text for picture, text in captions.items() if picture in kept)
-    return THEN.join([first, *(text[:1].lower() + text[1:] for text in later)])
+    return _THEN.join([first, *(text[:1].lower() + text[1:] for text in later)])
 
 
 def _fit(library: Library, picture: Picture, caption: str) -> float:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from functools import lru_cache
 
 import numpy as np
 
 from emdb.config import memory as config
-from emdb.config.ask import SAME_VIEW_SIMILARITY, VIDEOS_CACHED
 from emdb.config.episodes import MAX_EPISODE_S
+from emdb.config.search import SAME_VIEW_SIMILARITY, VIDEOS_CACHED
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
 
 
 @lru_cache(VIDEOS_CACHED)
-def memorable_spans(footage: Footage) -> list[Span]:
+def episode_spans(footage: Footage) -> list[Span]:
     """The top-level episodes, with quick shots of one action joined, and one view under words joined too."""
     runs = list(footage.scenes[:1])
     for scene in footage.scenes[1:]:
@@ -24,11 +23,6 @@ def memorable_spans(footage: Footage) -> list[Span]:
         else:
             runs.append(scene)
     return [footage.span_of(run) for run in runs]
-
-
-def span_around(footage: Footage, time_s: float) -> Span:
-    spans = memorable_spans(footage)
-    return spans[max(bisect_right(spans, time_s, key=lambda span: span.start_s) - 1, 0)]
 
 
 def _belong_together(footage: Footage, run: range, scene: range) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from emdb.config.ask import EVENT_GAP_S, EXPANSION_SCORE
+from emdb.config.paper import EVENT_GAP_S, EXPANSION_SCORE
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
 from emdb.structure.episodes import split_point

@@ -27,20 +27,20 @@ _PEOPLE = {
 }
 
 
-def sight(
-    library: Library, content_hash: str, times_s: Sequence[float], labels: tuple[str, ...] = ()
-) -> dict[float, list[Detection]]:
-    """Confident detections by time: of the detector's usual set, or of `labels` where it takes any."""
+def sight(library: Library, content_hash: str, times_s: Sequence[float]) -> dict[float, list[Detection]]:
+    """Confident detections by time."""
     store, models = library.store, library.models
     model = models.name("detector")
     if not model:
         return {}
     stored = store.reads.sightings(content_hash, times_s)
-    known = {one.time_s: one for one in stored if (one.model, one.labels) == (model, labels)}
+    known = {
+        sighting.time_s: sighting for sighting in stored if (sighting.model, sighting.labels) == (model, ())
+    }
     if missing := [time_s for time_s in times_s if time_s not in known]:
         images = [decode_jpeg(picture.jpeg) for picture in store.reads.pictures(content_hash, missing)]
-        found = zip(missing, models.detector.detect(images, labels), strict=True)
-        fresh = {time_s: Sighting(time_s, model, labels, tuple(boxes)) for time_s, boxes in found}
+        found = zip(missing, models.detector.detect(images), strict=True)
+        fresh = {time_s: Sighting(time_s, model, (), tuple(boxes)) for time_s, boxes in found}
         store.derived.save_sightings(content_hash, fresh.values())
         known |= fresh
     # An open-vocabulary detector scores on a lower scale, and has applied its own threshold.
@@ -53,7 +53,7 @@ def confirmed(
 ) -> dict[float, list[Detection]]:
     """The objects that the narrative names too. Alone, a detector that knows no rabbits sees a sheep."""
     models = library.models
-    if not models.name("detector") or not any(is_named(one, narrative) for one in models.detector.labels):
+    if not models.name("detector") or not any(is_named(label, narrative) for label in models.detector.labels):
         return {}
     return {
         time_s: [box for box in boxes if is_named(box.label, narrative)]

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from emdb.config.memory import NARRATED_AT_ONCE
 from emdb.query.library import Library
-from emdb.query.memory.narratives import Recollection
+from emdb.query.memory.builder import MemoryBuilder
+from emdb.query.memory.episodes import episode_spans
+from emdb.query.memory.outline import outline, stored_outline
 from emdb.query.memory.tracks import refine_tracks
-from emdb.query.tools.outline import outline, stored_outline
-from emdb.query.tools.recall import episode_sources
 from emdb.schemas.results import Outline, Progress, Video
 
 OnProgress = Callable[[Progress], None] | None
@@ -18,10 +18,10 @@ _NARRATED, _OUTLINED = 0.6, 0.75  # shares of the work that are done by then; th
 
 def remember(library: Library, video: Video, on_progress: OnProgress, workers: int = 1) -> Outline:
     footage = library.footage(video.content_hash)
-    memories = Recollection(library, lambda *_: None)
+    memories = MemoryBuilder(library, lambda *_: None)
     report = _reporter(video, on_progress)
     report(0.0)
-    sources = episode_sources(memories, footage)
+    sources = [memories.source(footage, span) for span in episode_spans(footage) if video.has_picture]
     stored = memories.stored(sources)
     missing = [source for source in sources if source not in stored]
     for first in range(0, len(missing), NARRATED_AT_ONCE * workers):
@@ -47,7 +47,7 @@ def summary(library: Library, video: Video, on_progress: OnProgress) -> Outline:
     footage, report = library.footage(video.content_hash), _reporter(video, on_progress)
     report(0.0)
     return outline(
-        library, footage, Recollection(library, lambda *_: None), lambda chapter: report(chapter.end_s)
+        library, footage, MemoryBuilder(library, lambda *_: None), lambda chapter: report(chapter.end_s)
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from emdb.config import memory as config
-from emdb.config.ask import SAME_PASSAGE_SHARE, VIDEOS_CACHED
+from emdb.config.search import SAME_PASSAGE_SHARE, VIDEOS_CACHED
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
 from emdb.text.words import coverage, letters, words_of

@@ -19,6 +19,7 @@ from rich.progress import track
 from safetensors import safe_open
 from transformers import AutoConfig, AutoTokenizer
 
+from emdb.config.models import COMPACT_WINDOW_TOKENS
 from emdb.models.language.compact.four_bits import compressed
 from emdb.models.runtime import hub
 
@@ -39,7 +40,9 @@ def convert(name: str, folder: Path) -> None:
 class _Builder:
     def __init__(self, source: Path) -> None:
         self._config = config = AutoConfig.from_pretrained(source)
-        self._head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        self._head_size = (
+            getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        )
         self._files: dict[str, Path] = {}
         for file in source.glob("*.safetensors"):
             with safe_open(file, "np") as weights:
@@ -92,9 +95,17 @@ class _Builder:
 
     def _cached(self, new: ov.Node, name: str) -> ov.Node:
         """Every token's keys or values, in the form that the runtime turns into its paged cache."""
-        size, heads, shared = self._head_size, self._config.num_attention_heads, self._config.num_key_value_heads
+        size, heads, shared = (
+            self._head_size,
+            self._config.num_attention_heads,
+            self._config.num_key_value_heads,
+        )
         info = VariableInfo()
-        info.data_shape, info.data_type, info.variable_id = ov.PartialShape([-1, shared, -1, size]), ov.Type.f32, name
+        info.data_shape, info.data_type, info.variable_id = (
+            ov.PartialShape([-1, shared, -1, size]),
+            ov.Type.f32,
+            name,
+        )
         variable, (tokens, *_, beams) = Variable(info), self._inputs
         empty_shape = op.concat([op.gather(op.shape_of(tokens), [0], 0), np.array([shared, 0, size])], 0)
         earlier = op.read_value(op.broadcast(np.float32(0), empty_shape), variable)
@@ -107,16 +118,21 @@ class _Builder:
         return op.reshape(repeated, [0, heads, -1, size], True)
 
     def _rotation(self, positions: ov.Node) -> tuple[ov.Node, ov.Node]:
-        """The cosines and sines of rotary position embedding."""
-        exponents = np.arange(0, self._head_size, 2) / self._head_size
-        rates = np.tile(self._config.rope_parameters["rope_theta"] ** -exponents, 2).astype(np.float32)
-        angles = op.multiply(op.unsqueeze(op.convert(positions, "f32"), [1, 3]), rates)
-        for node in (angles, cosines := op.cos(angles), sines := op.sin(angles)):
-            node.get_rt_info()["precise_0"] = ""  # a GPU's half precision would blur late positions
-        return cosines, sines
+        """Looked up, since positions times rates come out wrong in the 16 bits that many processors use."""
+        rates = self._config.rope_parameters["rope_theta"] ** -(
+            np.arange(0, self._head_size, 2) / self._head_size
+        )
+        angles = np.outer(np.arange(COMPACT_WINDOW_TOKENS), np.tile(rates, 2))
+        cosines, sines = (
+            op.gather(wave(angles).astype(np.float32), positions, 0) for wave in (np.cos, np.sin)
+        )
+        return op.unsqueeze(cosines, 1), op.unsqueeze(sines, 1)
 
     def _rotated(self, heads: ov.Node, cosines: ov.Node, sines: ov.Node) -> ov.Node:
-        first, second = op.split(heads, 3, 2).outputs()
+        half = self._head_size // 2
+        first, second = (
+            op.slice(heads, [start], [stop], [1], [3]) for start, stop in ((0, half), (half, 2**63 - 1))
+        )
         turned = op.concat([op.multiply(second, np.float32(-1)), first], 3)
         return op.add(op.multiply(heads, cosines), op.multiply(turned, sines))
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -35,7 +35,6 @@ log = logging.getLogger(__name__)
 
 
 class ServedModel:
-    is_small = False
     can_think = True
 
     def __init__(self, server: Server) -> None:
@@ -49,7 +48,13 @@ class ServedModel:
         self._warnings: set[str] = set()
 
     def generate(
-        self, prompts: Sequence[Prompt], max_tokens: int, on_text: OnText = None, *, think: bool = False
+        self,
+        prompts: Sequence[Prompt],
+        max_tokens: int,
+        on_text: OnText = None,
+        *,
+        think: bool = False,
+        schema: Mapping[str, Any] | None = None,
     ) -> list[str]:
         """The API has no common switch for `think`: the server decides, and any thought is given room."""
         stream = visible_pieces(on_text) if on_text and len(prompts) == 1 else None

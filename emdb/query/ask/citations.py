@@ -1,0 +1,45 @@
+"""Holds an answer to what the model was shown: every citation was, and every quote is in the video."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from emdb.config import ask as config
+from emdb.query.ask.quotes import with_quote
+from emdb.query.findings import Finding, Span
+from emdb.text.words import content_words, coverage, missing_words
+
+
+def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Finding, ...]:
+    """The entries that an answer's words come from, or else the best. A small model cannot cite them itself."""
+    wanted = set(missing_words(content_words(answer), question))
+    held = {entry: wanted - set(missing_words(wanted, entry.text)) for entry in shown if entry.text}
+    cited: list[Finding] = []
+    while held and len(cited) < config.MAX_MATCHED:
+        best = max(held, key=lambda entry: sum(map(len, held[entry] & wanted)))
+        if sum(map(len, held[best] & wanted)) < (config.MATCHED_LETTERS if cited else 1):
+            break
+        wanted -= held.pop(best)
+        cited.append(best)
+    # A translation or a "yes" shares no words with its source.
+    cited += [entry for entry in shown[: 1 if cited else 2] if entry not in cited]
+    return tuple(with_quote(entry, question, answer) if entry.is_words else entry for entry in cited)
+
+
+def backed(span: Span, quote: str, shown: Sequence[Finding]) -> Finding | None:
+    """The part of a span that a model cites and was shown, with the video's own words for its quote."""
+    # The model is shown whole seconds, so it cites those.
+    backing = [entry for entry in shown if entry.span.widened(1).meets(span)]
+    if not backing:
+        return None
+    covered = Span(min(entry.span.start_s for entry in backing), max(entry.span.end_s for entry in backing))
+    span = Span(span.start_s, max(span.end_s, span.start_s + 1)).within(covered.widened(1))
+    span = span.within(backing[0].footage.span)
+    cited = Finding(backing[0].footage, span, sum(span) / 2)
+    passages = (entry for entry in backing if entry.is_words)
+    source = max(passages, key=lambda passage: coverage(quote, passage.text), default=None)
+    if not source or coverage(quote, source.text) < config.QUOTED_SHARE:
+        return cited
+    is_exact = " ".join(quote.split()) in " ".join(source.text.split())
+    return replace(cited, quote=quote if is_exact else with_quote(source, "", quote).quote)

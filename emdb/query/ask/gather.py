@@ -1,0 +1,373 @@
+"""Gathers the first evidence: the tools' calls for each kind of plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from emdb.config import ask as config
+from emdb.query.ask.checking import all_checked, best_checked
+from emdb.query.ask.clock import named_span
+from emdb.query.ask.context import QueryContext
+from emdb.query.ask.looking import frames_to_see, look
+from emdb.query.ask.plan import Plan
+from emdb.query.ask.quotes import with_quote
+from emdb.query.findings import Finding, Span
+from emdb.query.footage import Footage
+from emdb.query.memory import timeline
+from emdb.query.memory.outline import stored_outline
+from emdb.query.search.frames import frames_of
+from emdb.query.search.occurrences import find_occurrences, joined, sightings
+from emdb.query.search.pages import is_page
+from emdb.query.search.pictures import find_pictures
+from emdb.query.search.words import find_words
+from emdb.text.timecodes import format_span, format_time
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What the answerer is shown."""
+
+    entries: Sequence[Finding]  # of the timeline, best first; one with no text is a frame
+    remarks: Sequence[str] = ()  # what the index worked out
+    # Where the index itself has the answer: its moments, and the log-odds that they are what was sought.
+    moments: Sequence[Finding] = ()
+    support: float | None = None
+    # The last question's entries. They come first and unchanged, so that the model need not read them again.
+    read_before: Sequence[Finding] = ()
+
+
+def gather(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    """The call's result, and then what else may hold the answer, should that result not."""
+    if (footage := context.footage) and plan.kind not in ("moment", "times", "next", "previous", "order"):
+        bounds = context.scope.span.within(footage.span)
+        if named := named_span(context.question.text, bounds) or named_span(plan.subject, bounds):
+            yield _read_span(context, footage, named, plan.question or context.question.text)
+    yield from _TOOLS[plan.kind](context, plan)
+
+
+def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Notes]:
+    passages, moments = _passages(context, plan.subject), _pictures(context, plan.subject)
+    pages = [moment for moment in moments[:1] if is_page(context.library, moment)]
+    # The embedder finds a slide by how it looks, and across languages, where its words may not.
+    written = [entry for page in pages for entry in _words_at(page) if entry.source == "text"]
+    passages = [
+        passage for passage in passages if passage.rank >= passages[0].rank - room * config.PASSAGE_MARGIN
+    ]
+    ranked = [*passages[:2], *written, *passages[2:]]
+    if any(passage.meets(entry) for passage in passages[:2] for entry in context.read_before):
+        new = [passage for passage in ranked if not _is_among(passage, context.read_before)]
+        entries = _fitted(context, new, room * config.FOLLOW_UP_ROOM)
+        yield Notes([*entries, *_first_frames(context, moments)], read_before=context.read_before)
+    elif entries := _fitted(context, [*ranked[:2], *_around_focus(context), *ranked[2:]], room):
+        yield Notes([*entries, *_first_frames(context, moments)])
+    if moments and not pages:  # with no question: a vision model would make up a name or a reason
+        yield Notes([*_seen(context, moments, plan.subject, ""), *entries[:2]])
+
+
+def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    return search(context, plan, config.LIST_ROOM)
+
+
+def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    moments = _pictures(context, plan.subject)
+    seen = _seen(context, moments, plan.subject, plan.question or context.question.text)
+    passages = _passages(context, plan.subject)
+    if seen:
+        yield Notes([*seen, *_fitted(context, [*_words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)])
+    absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
+    yield Notes([*seen, *_fitted(context, passages)], absent)
+
+
+def find(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    if moments := _best_moments(context, plan.subject):
+        best = moments[0]
+        remark = f"{timeline.quoted(plan.subject)} is at {_when(context, best)}."
+        others = [other for other in moments[1:] if other.support >= 0 and not other.meets(best)]
+        yield Notes(_for_tool_rounds(context, moments), [remark], [best, *others], best.support)
+
+
+def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    seen, mentioned = find_occurrences(context.library, plan.subject, context.scope)
+    context.on_found(joined([*seen, *mentioned], 0))
+    if any(mention.source == "text" for mention in mentioned):  # reading a page beats looking at it
+        seen = [moment for moment in seen if not is_page(context.library, moment)]
+    seen = all_checked(context, seen, plan.subject)
+    shown = [moment for moment in seen if moment.support >= 0]
+    # Talk of a thing that is seen is not another time that it is there.
+    mentioned = [
+        replace(mention, support=config.SURE_SUPPORT)
+        for mention in mentioned
+        if not shown or mention.source == "text"
+    ]
+    if not (found := joined([*shown, *mentioned], 0)[: config.MAX_OCCURRENCES]):
+        yield from find(context, plan)  # it may be put in other words
+        return
+    times = ", ".join(_when(context, moment) for moment in found[: config.OCCURRENCES_TOLD])
+    more = f", and {len(found) - config.OCCURRENCES_TOLD} more" if found[config.OCCURRENCES_TOLD :] else ""
+    remark = f"{timeline.quoted(plan.subject)} is found {len(found)} time{'s' * (len(found) > 1)}: at {times}{more}."
+    yield Notes(_for_tool_rounds(context, found), [remark], found, max(moment.support for moment in found))
+
+
+def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    """What lies after a moment, or before it."""
+    if anchor := _anchor(context, plan):
+        footage, (start_s, end_s) = anchor.footage, anchor.span
+        bounds = context.scope.span.within(footage.span)
+
+        def side(length_s: float) -> Span:
+            return (
+                Span(end_s, end_s + length_s) if plan.kind == "next" else Span(start_s - length_s, start_s)
+            ).within(bounds)
+
+        entries = _timeline(context, footage, side(config.BESIDE_S))
+        entries = _fitted(
+            context,
+            [*([anchor] if anchor.text else []), *(entries if plan.kind == "next" else entries[::-1])],
+        )
+        if not anchor.text or not any(entry.source == "speech" for entry in entries):
+            question = plan.question
+            entries = [
+                *look(context, _spread_frames(context, footage, side(config.BESIDE_SEEN_S)), question),
+                *entries,
+            ]
+        yield Notes(entries, [f"{timeline.quoted(plan.subject)} is at {_when(context, anchor)}."])
+    yield from search(context, plan)
+
+
+def compare(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    """When each thing first appears, and for how long in all."""
+    things = (
+        plan.texts
+        if plan.texts[1:] and not _are_things(context.question.options)
+        else context.question.options or plan.texts
+    )
+    likely = _pictures(context, " and ".join(things))
+    if likely:  # videos share no timeline, so the things are compared in the one that fits them best
+        footage, runs = likely[0].footage, {}
+        for thing in things:
+            candidates = sightings(context.library, footage, thing, context.scope.span)
+            best = best_checked(context, [max(candidates, key=lambda run: run.score)], thing)[0]
+            margin = config.COMPARED_MARGIN
+            runs[thing] = [
+                replace(run, support=best.support) for run in candidates if run.score >= best.score - margin
+            ]
+        shown = {thing: found for thing, found in runs.items() if found[0].support >= config.LOOSE_SUPPORT}
+        moments = sorted((found[0] for found in shown.values()), key=lambda moment: moment.span)
+        if shown:
+            yield Notes(_for_tool_rounds(context, moments), _compared(runs, shown), moments)
+    yield from search(context, replace(plan, texts=(" ".join(things),)))
+
+
+def read_edge(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    if footage := context.footage:
+        start_s, end_s = bounds = context.scope.span.within(footage.span)
+        edge_s = min(config.EDGE_SHARE * bounds.length_s, config.LONGEST_EDGE_S)
+        span = Span(start_s, start_s + edge_s) if plan.kind == "opening" else Span(end_s - edge_s, end_s)
+        yield _read_span(context, footage, span, plan.question or context.question.text)
+    yield from search(context, plan)
+
+
+def outline(context: QueryContext, plan: Plan) -> Iterator[Notes]:
+    """The stored chapters where there are some. Otherwise the timeline, thinned to fit."""
+    chosen = [video.content_hash for video in context.library.askable(context.scope)]
+    if len(chosen) > config.VIDEOS_OUTLINED:
+        yield from search(context, plan, config.LIST_ROOM)
+        return
+    entries = []
+    for footage in map(context.library.footage, chosen):
+        span = context.scope.span.within(footage.span)
+        room_bytes = int(config.OUTLINE_ROOM * context.budget.context_chars / len(chosen))
+        stored = (
+            stored_outline(context.library, footage.video)
+            if context.memories and span == footage.span
+            else None
+        )
+        own = [
+            Finding(
+                footage,
+                Span(chapter.start_s, chapter.end_s),
+                chapter.start_s,
+                "chapter",
+                f"{chapter.title}: {chapter.summary}",
+            )
+            for chapter in (stored.chapters if stored else ())
+        ] or _timeline(context, footage, span)
+        if not stored and not _is_mostly_told(own, span):
+            count = max(round(config.OUTLINE_ROOM * context.budget.frames / len(chosen)), 1)
+            frames = _spread_frames(context, footage, span, count)
+            own += [
+                entry
+                for frame in frames
+                for entry in look(context, [frame.over(footage.span_of([frame.peak]))], "")
+            ]
+        entries += [entry for entry in own if not entry.text] + timeline.thinned(
+            [entry for entry in own if entry.text], room_bytes
+        )
+    yield Notes(entries)
+
+
+_TOOLS: dict[str, Callable[[QueryContext, Plan], Iterator[Notes]]] = {
+    "moment": find,
+    "times": every,
+    "seen": look_at,
+    "next": beside,
+    "previous": beside,
+    "list": list_all,
+    "order": compare,
+    "opening": read_edge,
+    "ending": read_edge,
+    "summary": outline,
+    "fact": search,
+}
+
+
+def _passages(context: QueryContext, subject: str) -> list[Finding]:
+    question = context.question
+    wordings = [subject, " ".join([question.text, *question.options])]
+    found = find_words(
+        context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
+    )
+    return _noted(context, "words", found)
+
+
+def _pictures(context: QueryContext, subject: str) -> list[Finding]:
+    wordings = [subject, *(f"{subject}, {option}" for option in context.question.options)]
+    return _noted(context, "pictures", find_pictures(context.library, wordings, context.scope, context.focus))
+
+
+def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Finding]:
+    listed = ", ".join(f"{format_span(*finding.span)} {finding.rank:.1f}" for finding in found[:6])
+    context.note("retrieve", f"{kind}: {listed or 'none'}")
+    return found
+
+
+def _best_moments(context: QueryContext, subject: str) -> list[Finding]:
+    """Pictures and words in one ranking, checked."""
+    passages, pictures = _passages(context, subject), _pictures(context, subject)
+    words, seen = best_checked(context, passages, subject), best_checked(context, pictures, subject)
+
+    def merit(moment: Finding) -> float:
+        is_agreed = any(map(moment.meets, (pictures if moment.text else passages)[:3]))
+        return moment.support + config.AGREEMENT_BOOST * is_agreed + config.MATCH_WEIGHT * moment.boost
+
+    quoted = [with_quote(passage, subject) if passage.is_words else passage for passage in words]
+    moments = sorted([*quoted, *seen], key=lambda moment: -merit(moment))
+    context.on_found(moments)
+    return moments
+
+
+def _anchor(context: QueryContext, plan: Plan) -> Finding | None:
+    """The moment that "before" or "after" counts from, for as long as it lasts."""
+    if (footage := context.footage) and (span := named_span(context.question.text, footage.span)):
+        return Finding(footage, span, span.start_s)
+    moments = _best_moments(replace(context, question=replace(context.question, options=())), plan.subject)
+    if not moments or moments[0].support < config.LOOSE_SUPPORT:
+        return None
+    best = moments[0]
+    runs = [] if best.text else sightings(context.library, best.footage, plan.subject, context.scope.span)
+    return next((best.over(run.span) for run in runs if run.span.meets(Span(best.time_s, best.time_s))), best)
+
+
+def _seen(context: QueryContext, moments: Sequence[Finding], subject: str, question: str) -> list[Finding]:
+    """A look at the best of the moments; nothing if none shows the subject and there is no choice to make."""
+    if context.library.models.answerer.sees_pictures:
+        return _first_frames(context, moments)
+    best = best_checked(context, moments, subject)[:1]
+    if not best or (best[0].support < config.LOOSE_SUPPORT and not context.question.options):
+        return []
+    ranked = [*best, *(moment for moment in moments if moment.span != best[0].span)]
+    context.on_found(ranked[:3])
+    return look(context, frames_to_see(ranked, min(context.budget.frames, config.FIRST_FRAMES)), question)
+
+
+def _first_frames(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
+    """The best frame of each of the best moments, for a model that sees."""
+    count = min(context.budget.frames, config.FIRST_FRAMES) * context.library.models.answerer.sees_pictures
+    return list(moments[:count])
+
+
+def _for_tool_rounds(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
+    """The moments themselves, for a model that checks them on its own."""
+    frames = _first_frames(context, [moment for moment in moments if not moment.text])
+    return (
+        [*frames, *_fitted(context, [moment for moment in moments if moment.text])]
+        if context.budget.rounds
+        else []
+    )
+
+
+def _spread_frames(
+    context: QueryContext, footage: Footage, span: Span, count: int = config.FIRST_FRAMES
+) -> list[Finding]:
+    frames = frames_of(footage, span, count) if footage.video.has_picture else []
+    return [Finding(footage, span, footage.time_of(frame)) for frame in frames]
+
+
+def _read_span(context: QueryContext, footage: Footage, span: Span, question: str) -> Notes:
+    around = span.widened(config.SPEECH_CONTEXT_S).within(context.scope.span)
+    entries = timeline.thinned(_timeline(context, footage, around), context.budget.context_chars)
+    frames = _spread_frames(context, footage, span, min(context.budget.frames, config.FIRST_FRAMES))
+    is_read = frames and all(is_page(context.library, frame) for frame in frames)
+    return Notes([*look(context, frames, "" if is_read else question), *entries])
+
+
+def _timeline(context: QueryContext, footage: Footage, span: Span) -> list[Finding]:
+    return timeline.read(footage, span, context.seen_in(footage, span))
+
+
+def _words_at(moment: Finding) -> list[Finding]:
+    """What is on the screen and being said at a moment's best instant."""
+    instant = Span(moment.time_s, moment.time_s).widened(config.INSTANT_S).within(moment.span)
+    return [
+        entry.over(moment.span) if entry.source == "text" else entry
+        for entry in timeline.read(moment.footage, instant)
+    ]
+
+
+def _is_among(passage: Finding, entries: Sequence[Finding]) -> bool:
+    return any(timeline.repeats(passage, entry) for entry in entries)
+
+
+def _around_focus(context: QueryContext) -> list[Finding]:
+    """What "this" and "that" are likely to mean."""
+    if not (focus := context.focus):
+        return []
+    span = Span(focus.span.start_s, focus.span.end_s + config.FOCUS_READ_S).within(context.scope.span)
+    return timeline.thinned(_timeline(context, focus.footage, span), context.budget.context_chars // 3)
+
+
+def _fitted(context: QueryContext, entries: Sequence[Finding], room: float = 1.0) -> list[Finding]:
+    return timeline.best_that_fit(entries, int(room * context.budget.context_chars))
+
+
+def _when(context: QueryContext, moment: Finding) -> str:
+    video = "" if context.scope.only_video else f" in {moment.footage.video.video_id}"
+    return f"{format_time(moment.span.start_s)}{video}"
+
+
+def _is_mostly_told(entries: Sequence[Finding], span: Span) -> bool:
+    return sum(entry.span.length_s for entry in entries) >= span.length_s / 2
+
+
+def _are_things(options: Sequence[str]) -> bool:
+    """Options that list several things in some order are not things themselves."""
+    return bool(options) and not all(option.count(",") for option in options)
+
+
+def _compared(runs: dict[str, list[Finding]], shown: dict[str, list[Finding]]) -> list[str]:
+    seconds = {thing: sum(run.span.length_s for run in found) for thing, found in shown.items()}
+    in_order = sorted(shown, key=lambda thing: shown[thing][0].span)
+    least_likely = min(runs, key=lambda thing: runs[thing][0].support)
+    quoted = timeline.quoted
+    return [
+        "In order of first appearance: "
+        + ", then ".join(
+            f"{quoted(thing)} at {format_time(shown[thing][0].span.start_s)}" for thing in in_order
+        )
+        + ".",
+        f"First: {quoted(in_order[0])}. Last: {quoted(in_order[-1])}.",
+        f"Longest on screen: {quoted(max(seconds, key=seconds.__getitem__))}. "
+        f"Shortest: {quoted(min(seconds, key=seconds.__getitem__))}.",
+        *(f"Never shown: {quoted(thing)}." for thing in runs if thing not in shown and thing == least_likely),
+    ]

@@ -1,0 +1,56 @@
+"""The model's first turn: it reads the question, and says what kind of answer is wanted and what to look for."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from emdb.config import ask as config
+from emdb.models.roles import LanguageModel
+from emdb.query.ask import prompts
+from emdb.query.question import Question
+
+# A plan is an array, not an object with named fields: a token written costs a CPU as much as ten or more read.
+_SCHEMA = {
+    "type": "array",
+    "prefixItems": [{"enum": list(prompts.KINDS)}],
+    "items": {"type": "string"},
+    "maxItems": config.PLAN_TEXTS + 1,
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: str  # a key of prompts.KINDS
+    texts: tuple[str, ...]  # what to look for, and then a question about it or more things; never none
+
+    @property
+    def subject(self) -> str:
+        return self.texts[0]
+
+    @property
+    def question(self) -> str:
+        """For the vision model, where the user's own would not do."""
+        return "".join(self.texts[1:2])
+
+    def __str__(self) -> str:
+        return f"{self.kind}({', '.join(map(repr, self.texts))})"
+
+
+def make_plan(model: LanguageModel, question: Question) -> Plan:
+    [reply] = model.generate([prompts.plan(question)], config.PLAN_TOKENS, schema=_SCHEMA)
+    return read_plan(reply, question)
+
+
+def read_plan(reply: str, question: Question) -> Plan:
+    """A reply that is no plan becomes a search for the question itself."""
+    try:
+        kind, *given = json.JSONDecoder().raw_decode(reply, max(reply.find("["), 0))[0]
+    except (ValueError, TypeError, RecursionError):
+        kind, given = "", []
+    if not isinstance(kind, str) or kind not in prompts.KINDS:
+        return Plan("fact", (question.text,))
+    texts = (
+        " ".join(text.encode(errors="replace").decode().split()) for text in given if isinstance(text, str)
+    )
+    return Plan(kind, tuple(filter(None, texts))[: config.PLAN_TEXTS] or (question.text,))

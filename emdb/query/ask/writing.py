@@ -1,0 +1,99 @@
+"""The answer from a set of notes: whether they cover the question, its words, and how likely it is right."""
+
+from __future__ import annotations
+
+from emdb.config import ask as config
+from emdb.models.language.conversation import Prompt
+from emdb.query.ask import prompts
+from emdb.query.ask.citations import matched
+from emdb.query.ask.context import QueryContext, Verdict
+from emdb.query.ask.gather import Notes
+from emdb.query.ask.looking import pictures_of
+from emdb.query.memory import timeline
+from emdb.query.memory.prompts import labelled
+from emdb.query.odds import logit, sigmoid, softmax
+from emdb.query.options import chance_of_yes, option_scores
+from emdb.query.question import LETTERS
+from emdb.text.words import latin_share
+
+
+def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -> Prompt:
+    names_video, parts = not context.scope.only_video, []
+    for entry in [*timeline.in_time_order(notes.read_before), *timeline.in_time_order(notes.entries)]:
+        if entry.text:
+            parts += ["\n", timeline.line(entry, names_video=names_video, with_end=with_ends)]
+        else:
+            parts += labelled(
+                pictures_of(context, [entry]), f" of {entry.footage.video.video_id}" * names_video
+            )
+    return [*parts, *(f"\n{remark}" for remark in notes.remarks)]
+
+
+def coverage_of(context: QueryContext, notes: Notes) -> float:
+    """The log-odds that the notes answer the question. Asked before the answer, so that no guess is written."""
+    if notes.support is not None:
+        return notes.support
+    if not (notes.entries or notes.remarks or notes.read_before):
+        return -config.SUREST_LOG_ODDS
+    asked = [*prompts.notes(as_prompt(context, notes)), prompts.is_covered(context.question)]
+    chance = chance_of_yes(context.library.models.answerer, asked)
+    context.note("check", f"the evidence covers the question with a chance of {chance:.2f}")
+    return logit(chance)
+
+
+def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str) -> Verdict:
+    model, question = context.library.models.answerer, context.question
+    evidence = prompts.notes(as_prompt(context, notes))
+    context.note("answer", f"from {len(notes.entries)} entries of the timeline")
+    if question.options:
+        orders = context.budget.option_orders
+        chances = softmax(option_scores(model, evidence, prompts.asked(question), question.options, orders))
+        best = int(chances.argmax())
+        text, choice, support = question.options[best], LETTERS[best], logit(float(chances[best]))
+    else:
+        asked, choice = [*evidence, prompts.answer(question, form)], None
+        [text] = model.generate([asked], context.budget.reply_tokens, context.on_text)
+        support = (
+            coverage
+            if notes.support is not None
+            else logit(chance_of_yes(model, [*evidence, prompts.is_supported(question, text)]))
+        )
+    cited = tuple(notes.moments) or matched(text, question.text, [*notes.entries, *notes.read_before])
+    basis = (
+        "chosen"
+        if choice
+        else "located"
+        if notes.support is not None
+        else "read"
+        if cited and cited[0].is_words
+        else "seen"
+    )
+    found = bool(text) and coverage >= config.COVERED_LOG_ODDS
+    return Verdict(
+        text,
+        found,
+        _confidence(context, basis, coverage, support),
+        cited,
+        choice,
+        is_streamed=not choice,
+        read=tuple(entry for entry in notes.read_before or notes.entries if entry.is_words),
+    )
+
+
+def not_covered(context: QueryContext, nearest: Notes, coverage: float) -> Verdict:
+    text = prompts.NOT_COVERED
+    if latin_share(context.question.text) < 0.5:
+        [text] = context.library.models.answerer.generate(
+            [prompts.not_covered_for(context.question)], config.LOOK_TOKENS
+        )
+    moments = (*nearest.moments, *nearest.entries)[:2]
+    return Verdict(text, False, _confidence(context, "absent", coverage, 0.0), moments)
+
+
+def _confidence(context: QueryContext, basis: str, coverage: float, support: float) -> float:
+    coverage, support = (
+        min(max(odds, -config.SUREST_LOG_ODDS), config.SUREST_LOG_ODDS) for odds in (coverage, support)
+    )
+    context.note("check", f"{basis}: coverage {coverage:.2f}, support {support:.2f}")
+    bias, of_coverage, of_support = config.CALIBRATION[basis]
+    return sigmoid(bias + of_coverage * coverage + of_support * support)

@@ -1,1 +1,0 @@
-"""The rules that read an English question. Only the planner calls them."""

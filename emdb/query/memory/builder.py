@@ -1,0 +1,152 @@
+"""Epi_Mem_Construct: a narrative and the objects' relationships for a span, built once and stored."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from emdb.config import memory as config
+from emdb.query.findings import Finding, Span
+from emdb.query.footage import Footage, spread
+from emdb.query.library import Library
+from emdb.query.memory import prompts
+from emdb.query.memory.captions import told_in_captions
+from emdb.query.memory.objects import confirmed, sight
+from emdb.query.memory.relations import count_evolution, location_evolution
+from emdb.query.search.frames import frames_of
+from emdb.schemas.footage import NOTE_KEY_PREFIX, Memory
+from emdb.text.timecodes import format_span
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The footage that a memory is made from."""
+
+    content_hash: str
+    span: Span
+    times_s: tuple[float, ...]
+    as_in_paper: bool = False  # all frames in one prompt, and all objects, named by the narrator or not
+
+
+class MemoryBuilder:
+    """One piece of work's use of the stored memories, with a tally of those built and reused."""
+
+    def __init__(self, library: Library, note: Callable[[str, str], None]) -> None:
+        self._library = library
+        self._note = note
+        self._used: dict[Excerpt, Memory] = {}
+        self.built = 0
+
+    @property
+    def reused(self) -> int:
+        return len(self._used) - self.built
+
+    def source(self, footage: Footage, span: Span) -> Excerpt:
+        if not footage.video.has_picture:
+            return Excerpt(footage.video.content_hash, span, ())
+        most = max(config.NARRATIVE_FRAMES, self._library.models.budget("narrator").frames_at_once)
+        frames = frames_of(
+            footage, span, min(most, max(2, math.ceil(span.length_s / config.NARRATIVE_FRAME_S)))
+        )
+        return Excerpt(footage.video.content_hash, span, tuple(map(footage.time_of, frames)))
+
+    def paper_source(self, footage: Footage, span: Span, frame_count: int) -> Excerpt:
+        frames = spread(footage.frames_in(*span), frame_count)
+        return Excerpt(
+            footage.video.content_hash, span, tuple(map(footage.time_of, frames)), as_in_paper=True
+        )
+
+    def stored(self, sources: Iterable[Excerpt]) -> dict[Excerpt, Memory]:
+        """Those that exist already. This is no use of them, and builds none."""
+        keys = {source: self._key(source) for source in sources}
+        known = self._library.store.derived.memories(keys.values()) if keys else {}
+        return {source: known[key] for source, key in keys.items() if key in known}
+
+    def remembered(self, footage: Footage, span: Span, bounds: Span) -> list[Finding]:
+        """The stored narratives and notes that meet a span, as entries of its timeline."""
+        return [
+            Finding(
+                footage,
+                own,
+                own.start_s,
+                "note" if memory.key.startswith(NOTE_KEY_PREFIX) else "memory",
+                memory.narrative,
+            )
+            for memory, own in self._within(footage, bounds).items()
+            if own.meets(span) and memory.narrative
+        ]
+
+    def best_for(self, moment: Finding, bounds: Span) -> Memory | None:
+        """The shortest stored narrative that covers most of a moment."""
+        covering = {
+            memory: span
+            for memory, span in self._within(moment.footage, bounds).items()
+            if not memory.key.startswith(NOTE_KEY_PREFIX)
+            and span.meets(moment.span)
+            and moment.span.within(span).length_s >= moment.span.length_s / 2
+        }
+        return min(covering, key=lambda memory: covering[memory].length_s, default=None)
+
+    def memories(self, sources: Sequence[Excerpt]) -> list[Memory]:
+        """Those that are missing are built in one batch. Sound only has empty ones, which are not stored."""
+        self._used |= self.stored(source for source in sources if source not in self._used)
+        if missing := [
+            source for source in dict.fromkeys(sources) if source.times_s and source not in self._used
+        ]:
+            self._note("remember", "building " + ", ".join(format_span(*source.span) for source in missing))
+            built = self._construct(missing)
+            self._library.store.derived.save_memories(built)
+            self._used |= zip(missing, built, strict=True)
+            self.built += len(built)
+        return [
+            self._used.get(source) or Memory("", source.content_hash, *source.span, "", "", "", "")
+            for source in sources
+        ]
+
+    def _within(self, footage: Footage, bounds: Span) -> dict[Memory, Span]:
+        """The notes, and this narrator's memories, that draw on no footage outside the bounds."""
+        narrator = self._library.models.name("narrator")
+        return {
+            memory: span
+            for memory in self._library.store.derived.video_memories(footage.video.content_hash)
+            if (memory.model == narrator or memory.key.startswith(NOTE_KEY_PREFIX))
+            and (span := Span(memory.start_s, memory.end_s)).within(bounds) == span
+        }
+
+    def _key(self, source: Excerpt) -> str:
+        models = [self._library.models.name(role) for role in ("narrator", "detector")]
+        return hashlib.sha256(json.dumps([vars(source), models, prompts.MEMORY_VERSION]).encode()).hexdigest()
+
+    def _construct(self, sources: Sequence[Excerpt]) -> list[Memory]:
+        library = self._library
+        pictures = [library.store.reads.pictures(source.content_hash, source.times_s) for source in sources]
+        if library.models.budget("narrator").frames_at_once == 1 and not any(
+            source.as_in_paper for source in sources
+        ):
+            narratives = told_in_captions(library, pictures)
+        else:
+            asked = list(map(prompts.narrative, pictures))
+            narratives = library.models.narrator.generate(asked, config.NARRATIVE_TOKENS)
+        return [
+            self._memory(source, narrative) for source, narrative in zip(sources, narratives, strict=True)
+        ]
+
+    def _memory(self, source: Excerpt, narrative: str) -> Memory:
+        library = self._library
+        if source.as_in_paper:
+            sightings = sight(library, source.content_hash, source.times_s)
+        else:
+            sightings = confirmed(library, source.content_hash, source.times_s, narrative)
+        return Memory(
+            key=self._key(source),
+            content_hash=source.content_hash,
+            start_s=source.span.start_s,
+            end_s=source.span.end_s,
+            narrative=narrative,
+            object_counts=count_evolution(sightings),
+            relations=location_evolution(sightings),
+            model=library.models.name("narrator"),
+        )

@@ -1,1 +1,0 @@
-"""The gatherer for a small model: short fixed sequences of tool calls."""

@@ -1,0 +1,1 @@
+"""Ranked moments from pictures, speech, screen text and memories."""

@@ -1,1 +1,0 @@
-"""What a gatherer can do: a file a tool. Each returns findings with their times."""

@@ -1,1 +1,0 @@
-"""`search`: ranked moments from pictures, speech, screen text and memories."""
