@@ -17,7 +17,7 @@ demo: $(VENV)/.installed $(DEMO)/videos
 	$(EMDB) sql "SELECT video_id, start_s, narrative FROM memories"
 
 # For example: make test ARGS='-m "not weights"'
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev $(DEMO)/videos
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.installed-dev

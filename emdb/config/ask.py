@@ -16,8 +16,8 @@ FOCUS_READ_S = 15.0  # past what the last answer cited, which a follow-up often 
 SPEECH_CONTEXT_S = 4.0  # the words around a moment that go with it
 PASSAGE_MARGIN = 7.0  # log-odds below the best passage, past which one is not worth its reading time
 FOLLOW_UP_ROOM = 0.3  # times the budget's context, for what a follow-up adds to the last question's notes
-LIST_ROOM = 1.75  # times the budget's context, for a list
-OUTLINE_ROOM = 2.5  # likewise for the whole video, and times its frames
+LIST_ROOM = 1.5  # times the budget's context, for a list
+OUTLINE_ROOM = 2.0  # likewise for the whole video, and times its frames
 BESIDE_ROOM = 0.4  # likewise for the words beside a look
 VIDEOS_OUTLINED = 4  # a larger library is searched instead
 FIRST_FRAMES = 4  # looked at for the first call
@@ -32,6 +32,8 @@ LOOSE_SUPPORT = -2.2  # enough where the question only describes the moment loos
 AGREEMENT_BOOST = 1.0  # for a moment that both pictures and words point to
 OCCURRENCE_CHECKS = 3  # times the budget's checks, for "every time"
 COMPARED_MARGIN = 2.0  # below its best sighting, where a thing that is compared stops counting as seen
+COVERAGE_MATCH_WEIGHT = 0.25  # of the best passage's score, beside the model's yes or no on coverage
+EVEN_PASSAGE = -2.0  # a score that counts neither for nor against that
 COVERED_LOG_ODDS = 0.0  # that the notes answer the question; with less it is "not covered"
 
 # Citations.

@@ -34,7 +34,7 @@ class Budget:
 # A CPU reads some tens of tokens a second, so the context is most of a question's time.
 LAPTOP = Budget(
     frames=4,
-    context_chars=1_700,
+    context_chars=1_600,
     reply_tokens=200,
     rounds=0,
     checks=3,

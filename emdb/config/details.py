@@ -10,3 +10,4 @@ LANGUAGE_SAMPLES = 40  # spread over the speech; more change nothing
 MIN_LANGUAGE_BYTES = 30  # a few words fit many languages
 MIN_LANGUAGE_SCORE = 0.5  # a sample's language must be likelier than all the others together
 MIN_LANGUAGE_SHARE = 0.7  # of the samples must agree; what Whisper invents over music does not
+SURE_LANGUAGE_SCORE = 0.7  # for a question of a few words to be taken as not English

@@ -31,6 +31,7 @@ SAME_PASSAGE_SHARE = 0.8  # of its words, for a screenful to repeat another
 LITERAL_LOG_ODDS = 4.0  # for a text that holds every word of a query, and against one that holds none
 BRIEF_SCREEN_PENALTY = 2.0  # for a screenful that is up for an instant; it falls to 0 at STEADY_SCREEN_S
 STEADY_SCREEN_S = 10.0
+FORMULA_PENALTY = 3.0  # for a screenful that is mostly figures and signs
 SCREEN_HANDICAP = 2.5  # of a screenful, below the speech that goes with it
 THINNED_SCREEN_BYTES = 240  # of a screenful in a timeline that is thinned: its heading and first lines
 

@@ -10,7 +10,7 @@ LOGIN_LIFETIME_S = 30 * 24 * 3600  # of a browser's cookie, as in Jupyter
 
 ANSWER_THREADS = 4  # further questions queue, so they never take the threads that serve video and search
 FINISHED_JOBS_KEPT = 50
-PROBLEM_JOBS_KEPT = 1_000  # jobs that were stopped, or refused or replaced a file, are listed for longer
+PROBLEM_JOBS_KEPT = 1_000  # jobs that were stopped, or refused a file, are listed for longer
 MAX_JOB_CRASHES = 2  # after the server dies this often during a job, only the user resumes it
 STOP_CHECK_S = 1.0  # how often a running job checks for a stop request sent to another server
 PLAYABLE_COPIES_KEPT = 2  # each is about as large as its video

@@ -35,7 +35,7 @@ def language_model(name: str, feature_cache: roles.FeatureCache | None) -> roles
 
 
 def _is_convertible(name: str) -> bool:
-    """Whether `language/compact/convert.py` builds this architecture: full attention, and plain rotary positions."""
+    """Whether `compact/convert.py` can build it: full attention, and plain rotary positions."""
     settings = hub.settings(name)
     rotary = settings.get("rope_parameters") or settings.get("rope_scaling") or {}
     return (

@@ -185,7 +185,7 @@ class Evidence:
 class Step:
     """One line of `--explain`."""
 
-    name: str  # plan, retrieve, events, remember, reason or answer
+    name: str  # plan, retrieve, events, look, remember, reason, answer or check
     detail: str
 
 

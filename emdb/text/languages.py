@@ -1,4 +1,4 @@
-"""The language of a transcript."""
+"""The language of a transcript or a question."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from emdb.config import details as config
+from emdb.text.words import latin_share
 
 _NO_LANGUAGE = ("und", "zxx")  # ISO 639's "undetermined" and "no linguistic content"
 
@@ -20,6 +21,14 @@ def language_of(lines: Iterable[str]) -> str | None:
     [(language, count)] = votes.most_common(1)
     is_sure = language not in _NO_LANGUAGE and count >= config.MIN_LANGUAGE_SHARE * votes.total()
     return language if is_sure else None
+
+
+def may_be_english(text: str) -> bool:
+    """False only where another language is likely: a few words are little to go by."""
+    language, chance = _identifier().classify(text)
+    return latin_share(text) >= 0.5 and (
+        language in ("en", *_NO_LANGUAGE) or chance < config.SURE_LANGUAGE_SCORE
+    )
 
 
 def _samples(lines: Iterable[str]) -> list[str]:

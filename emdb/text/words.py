@@ -81,6 +81,11 @@ def _share_stem(first: str, second: str) -> bool:
     return first[:stem] == second[:stem]
 
 
+def is_wordy(text: str) -> bool:
+    """Not a formula or a row of icons, which OCR mangles."""
+    return sum(char.isalpha() or char == " " for char in text) >= 0.6 * len(text)
+
+
 def latin_share(text: str) -> float:
     """Of the text's letters; 1 if it has none."""
     alphabetic = [letter for letter in text if letter.isalpha()]

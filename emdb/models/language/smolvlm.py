@@ -136,8 +136,8 @@ class SmolVlm:
         prompts, sequences = [prompt for prompt, _ in fitted], [tokens for _, tokens in fitted]
         usage.record(requests=len(prompts), tokens=sum(map(len, sequences)))
         shared = sequences[0][: _common_length([sequence[:-1] for sequence in sequences])]
-        recent = (one.first(_common_length([shared, one.tokens])) for one in self._recent)
-        start = max(recent, key=lambda one: len(one.tokens), default=self._blank())
+        recent = (prefix.first(_common_length([shared, prefix.tokens])) for prefix in self._recent)
+        start = max(recent, key=lambda prefix: len(prefix.tokens), default=self._blank())
         features = self._features(
             [part for prompt in prompts for part in prompt if isinstance(part, Picture)]
         )

@@ -12,7 +12,7 @@ from emdb.text.words import content_words, coverage, missing_words
 
 
 def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Finding, ...]:
-    """The entries that an answer's words come from, or else the best. A small model cannot cite them itself."""
+    """The entries that an answer's words come from, or else the best. A small model miscites them."""
     wanted = set(missing_words(content_words(answer), question))
     held = {entry: wanted - set(missing_words(wanted, entry.text)) for entry in shown if entry.text}
     cited: list[Finding] = []
@@ -22,8 +22,9 @@ def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Findi
             break
         wanted -= held.pop(best)
         cited.append(best)
-    # A translation or a "yes" shares no words with its source.
-    cited += [entry for entry in shown[: 1 if cited else 2] if entry not in cited]
+    # A translation or a "yes" shares no words with its source, nor does what was seen in a frame.
+    likeliest = shown if all(entry.text for entry in shown) else sorted(shown, key=lambda entry: -entry.rank)
+    cited += [entry for entry in likeliest[: 1 if cited else 2] if entry not in cited]
     return tuple(with_quote(entry, question, answer) if entry.is_words else entry for entry in cited)
 
 

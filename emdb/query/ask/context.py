@@ -39,7 +39,7 @@ class QueryContext:
         return ("speech", "text", "memory") if self.memories else ("speech", "text")
 
     def seen_in(self, footage: Footage, span: Span) -> list[Finding]:
-        """The stored narratives and notes of a span, none of which draws on footage outside the question's."""
+        """A span's stored narratives and notes. None draws on footage outside the question's span."""
         return self.memories.remembered(footage, span, self.question.span) if self.memories else []
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from emdb.config import ask as config
+from emdb.config.search import HIT_MARGIN
 from emdb.query.ask.checking import all_checked, best_checked
 from emdb.query.ask.clock import named_span
 from emdb.query.ask.context import QueryContext
@@ -22,6 +23,7 @@ from emdb.query.search.pages import is_page
 from emdb.query.search.pictures import find_pictures
 from emdb.query.search.words import find_words
 from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import is_wordy
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Notes:
     # Where the index itself has the answer: its moments, and the log-odds that they are what was sought.
     moments: Sequence[Finding] = ()
     support: float | None = None
+    match: float | None = None  # search's score for the best of the entries
     # The last question's entries. They come first and unchanged, so that the model need not read them again.
     read_before: Sequence[Finding] = ()
 
@@ -50,17 +53,26 @@ def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Not
     passages, moments = _passages(context, plan.subject), _pictures(context, plan.subject)
     pages = [moment for moment in moments[:1] if is_page(context.library, moment)]
     # The embedder finds a slide by how it looks, and across languages, where its words may not.
-    written = [entry for page in pages for entry in _words_at(page) if entry.source == "text"]
+    written = [
+        entry
+        for page in pages
+        for entry in _words_at(page)
+        if entry.source == "text" and is_wordy(entry.text)
+    ]
     passages = [
         passage for passage in passages if passage.rank >= passages[0].rank - room * config.PASSAGE_MARGIN
     ]
-    ranked = [*passages[:2], *written, *passages[2:]]
+    match = max((passage.score for passage in passages), default=None)
+    is_sure = match is not None and match >= config.SURE_SUPPORT
+    ranked = passages if is_sure else [*passages[:2], *written, *passages[2:]]
     if any(passage.meets(entry) for passage in passages[:2] for entry in context.read_before):
         new = [passage for passage in ranked if not _is_among(passage, context.read_before)]
         entries = _fitted(context, new, room * config.FOLLOW_UP_ROOM)
-        yield Notes([*entries, *_first_frames(context, moments)], read_before=context.read_before)
+        yield Notes(
+            [*entries, *_first_frames(context, moments)], read_before=context.read_before, match=match
+        )
     elif entries := _fitted(context, [*ranked[:2], *_around_focus(context), *ranked[2:]], room):
-        yield Notes([*entries, *_first_frames(context, moments)])
+        yield Notes([*entries, *_first_frames(context, moments)], match=match)
     if moments and not pages:  # with no question: a vision model would make up a name or a reason
         yield Notes([*_seen(context, moments, plan.subject, ""), *entries[:2]])
 
@@ -71,12 +83,24 @@ def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
 
 def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     moments = _pictures(context, plan.subject)
+    at_s, footage = context.question.at_s, context.footage
+    if footage and moments and at_s is not None:
+        here = Finding(
+            footage,
+            Span(at_s, at_s).widened(config.INSTANT_S).within(context.scope.span.within(footage.span)),
+            at_s,
+        )
+        score = float(context.library.match(footage, plan.subject)[here.peak])
+        if (
+            score >= moments[0].score - HIT_MARGIN
+        ):  # "this" is what is on the screen, unless it is clearly not
+            yield Notes([*look(context, [here], plan.question or context.question.text), *_words_at(here)])
     seen = _seen(context, moments, plan.subject, plan.question or context.question.text)
     passages = _passages(context, plan.subject)
     if seen:
         yield Notes([*seen, *_fitted(context, [*_words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)])
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
-    yield Notes([*seen, *_fitted(context, passages)], absent)
+    yield Notes([*seen, *_fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
 
 
 def find(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -96,7 +120,7 @@ def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     shown = [moment for moment in seen if moment.support >= 0]
     # Talk of a thing that is seen is not another time that it is there.
     mentioned = [
-        replace(mention, support=config.SURE_SUPPORT)
+        replace(with_quote(mention, plan.subject), span=mention.span, support=config.SURE_SUPPORT)
         for mention in mentioned
         if not shown or mention.source == "text"
     ]
@@ -105,22 +129,22 @@ def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         return
     times = ", ".join(_when(context, moment) for moment in found[: config.OCCURRENCES_TOLD])
     more = f", and {len(found) - config.OCCURRENCES_TOLD} more" if found[config.OCCURRENCES_TOLD :] else ""
-    remark = f"{timeline.quoted(plan.subject)} is found {len(found)} time{'s' * (len(found) > 1)}: at {times}{more}."
+    count = f"{len(found)} time{'s' * (len(found) > 1)}"
+    remark = f"{timeline.quoted(plan.subject)} is found {count}: at {times}{more}."
     yield Notes(_for_tool_rounds(context, found), [remark], found, max(moment.support for moment in found))
 
 
 def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     """What lies after a moment, or before it."""
-    if anchor := _anchor(context, plan):
-        footage, (start_s, end_s) = anchor.footage, anchor.span
-        bounds = context.scope.span.within(footage.span)
 
-        def side(length_s: float) -> Span:
-            return (
-                Span(end_s, end_s + length_s) if plan.kind == "next" else Span(start_s - length_s, start_s)
-            ).within(bounds)
+    def side(moment: Finding, length_s: float) -> Span:
+        start_s, end_s = moment.span
+        span = Span(end_s, end_s + length_s) if plan.kind == "next" else Span(start_s - length_s, start_s)
+        return span.within(context.scope.span.within(moment.footage.span))
 
-        entries = _timeline(context, footage, side(config.BESIDE_S))
+    if (anchor := _anchor(context, plan)) and side(anchor, config.BESIDE_S).length_s:
+        footage = anchor.footage
+        entries = _timeline(context, footage, side(anchor, config.BESIDE_S))
         entries = _fitted(
             context,
             [*([anchor] if anchor.text else []), *(entries if plan.kind == "next" else entries[::-1])],
@@ -128,7 +152,9 @@ def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         if not anchor.text or not any(entry.source == "speech" for entry in entries):
             question = plan.question
             entries = [
-                *look(context, _spread_frames(context, footage, side(config.BESIDE_SEEN_S)), question),
+                *look(
+                    context, _spread_frames(context, footage, side(anchor, config.BESIDE_SEEN_S)), question
+                ),
                 *entries,
             ]
         yield Notes(entries, [f"{timeline.quoted(plan.subject)} is at {_when(context, anchor)}."])

@@ -21,7 +21,7 @@ from emdb.schemas.footage import Picture
 
 
 def frames_to_see(moments: Sequence[Finding], count: int) -> list[Finding]:
-    """A finding a frame: the best frame of the best moment, then its others, in turn with its close rivals'."""
+    """One finding for each frame: the best moment's frames, and the best frames of its close rivals."""
     if not moments or not moments[0].footage.video.has_picture:
         return []
     best = moments[0]
@@ -50,7 +50,7 @@ def pictures_of(context: QueryContext, frames: Sequence[Finding]) -> list[Pictur
 
 
 def look(context: QueryContext, frames: Sequence[Finding], question: str) -> list[Finding]:
-    """What an answerer gets of some frames. With no question, one that cannot see gets only their narrative."""
+    """What the answerer gets of some frames. If it cannot see: replies to the question, and a narrative."""
     if not frames or context.library.models.answerer.sees_pictures:
         return list(frames)
     if context.question.options:

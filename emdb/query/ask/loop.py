@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from emdb.config import ask as config
 from emdb.query.ask import prompts
 from emdb.query.ask.context import QueryContext, Verdict
@@ -16,7 +18,7 @@ def work_out(context: QueryContext) -> Verdict:
     _show_first_evidence(context)
     plan = make_plan(context.library.models.answerer, context.question)
     context.note("plan", str(plan))
-    best, best_coverage = Notes([]), -config.SUREST_LOG_ODDS
+    best, best_coverage = Notes([]), -math.inf
     for attempt, notes in enumerate(gather(context, plan)):
         if context.budget.rounds and not attempt:
             from emdb.query.ask.rounds import call_tools  # pydantic is slow to import

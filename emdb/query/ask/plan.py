@@ -1,4 +1,4 @@
-"""The model's first turn: it reads the question, and says what kind of answer is wanted and what to look for."""
+"""The model's first turn: what kind of answer the question wants, and what to look for."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from emdb.models.roles import LanguageModel
 from emdb.query.ask import prompts
 from emdb.query.question import Question
 
-# A plan is an array, not an object with named fields: a token written costs a CPU as much as ten or more read.
+# An array, not an object with named fields: a token written costs a CPU as much as ten read.
 _SCHEMA = {
     "type": "array",
     "prefixItems": [{"enum": list(prompts.KINDS)}],

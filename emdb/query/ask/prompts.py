@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from emdb.config.ask import EARLIER_CHARS
 from emdb.models.language.conversation import Prompt
+from emdb.query.findings import Span
 from emdb.query.options import lettered
 from emdb.query.question import Question
 from emdb.text.timecodes import format_span, format_time
@@ -88,7 +89,10 @@ def asked(question: Question, *, with_times: bool = False) -> str:
     """The question, after what the user asked before it and where their player is."""
     lines = []
     if earlier := question.after:
-        cited = ", ".join(format_span(moment.start_s, moment.end_s) for moment in earlier.evidence[:3])
+        spans = (Span(moment.start_s, moment.end_s) for moment in earlier.evidence[:3])
+        cited = ", ".join(
+            format_span(*span.within(question.span)) for span in spans if span.meets(question.span)
+        )
         citing = f" (citing {cited})" if with_times and earlier.found and cited else ""
         lines.append(f"Earlier question: {earlier.question}")
         lines.append(f"Earlier answer{citing}: {shortened(earlier.answer, EARLIER_CHARS)}")
@@ -103,7 +107,7 @@ def with_choices(question: Question) -> str:
 
 
 def is_covered(question: Question) -> str:
-    return f"{asked(question)}\nDo the notes give the information needed to answer this question? Reply Yes or No."
+    return f"{asked(question)}\nDo the notes give the information needed to answer it? Reply Yes or No."
 
 
 def form_for(kind: str) -> str:
@@ -111,11 +115,12 @@ def form_for(kind: str) -> str:
 
 
 def answer(question: Question, form: str) -> str:
-    return f"{asked(question)}\n{form} Use only the notes, without mentioning them. Write in the language of the question."
+    rules = "Use only the notes, without mentioning them. Write plain text in the language of the question."
+    return f"{asked(question)}\n{form} {rules}"
 
 
-def is_supported(question: Question, answer: str) -> str:
-    return f"{asked(question)}\nAnswer: {answer}\nDo the notes show that this answer is correct? Reply Yes or No."
+def is_supported(question: Question, text: str) -> str:
+    return f"{asked(question)}\nAnswer: {text}\nDo the notes show that this is correct? Reply Yes or No."
 
 
 def is_about(passage: str, subject: str) -> Prompt:

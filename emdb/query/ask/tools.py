@@ -109,9 +109,8 @@ class Toolbox:
             lines.append(f"Summary: {timeline.quoted(outline.summary)}")
         for chapter in inside:
             account = shortened(": ".join(filter(None, [chapter.title, chapter.summary])), room_chars)
-            lines.append(
-                f"[{format_span(chapter.start_s, chapter.end_s)}] chapter {account and timeline.quoted(account)}"
-            )
+            when = format_span(chapter.start_s, chapter.end_s)
+            lines.append(f"[{when}] chapter {account and timeline.quoted(account)}")
         return ["\n".join(lines)]
 
     @property
@@ -182,4 +181,5 @@ class Toolbox:
             if finding.score >= WEAK_LOG_ODDS - 2
             else "weak"
         )
-        return f"[{video}{format_span(*finding.span)}] pictures: a {strength} match, best at {format_time(finding.time_s)}"
+        match = f"a {strength} match, best at {format_time(finding.time_s)}"
+        return f"[{video}{format_span(*finding.span)}] pictures: {match}"

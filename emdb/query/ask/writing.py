@@ -14,7 +14,7 @@ from emdb.query.memory.prompts import labelled
 from emdb.query.odds import logit, sigmoid, softmax
 from emdb.query.options import chance_of_yes, option_scores
 from emdb.query.question import LETTERS
-from emdb.text.words import latin_share
+from emdb.text.languages import may_be_english
 
 
 def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -> Prompt:
@@ -30,15 +30,19 @@ def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -
 
 
 def coverage_of(context: QueryContext, notes: Notes) -> float:
-    """The log-odds that the notes answer the question. Asked before the answer, so that no guess is written."""
+    """The log-odds that the notes answer the question. Asked first, so that no guess is written."""
     if notes.support is not None:
         return notes.support
     if not (notes.entries or notes.remarks or notes.read_before):
         return -config.SUREST_LOG_ODDS
     asked = [*prompts.notes(as_prompt(context, notes)), prompts.is_covered(context.question)]
     chance = chance_of_yes(context.library.models.answerer, asked)
-    context.note("check", f"the evidence covers the question with a chance of {chance:.2f}")
-    return logit(chance)
+    # Search is a second opinion: a small model doubts some plain statements, and trusts its own knowledge.
+    by_search = (
+        0.0 if notes.match is None else config.COVERAGE_MATCH_WEIGHT * (notes.match - config.EVEN_PASSAGE)
+    )
+    context.note("check", f"covers the question: yes {chance:.2f}, search {by_search:+.1f}")
+    return logit(chance) + by_search
 
 
 def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str) -> Verdict:
@@ -53,6 +57,8 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
     else:
         asked, choice = [*evidence, prompts.answer(question, form)], None
         [text] = model.generate([asked], context.budget.reply_tokens, context.on_text)
+        if not text:
+            return not_covered(context, notes, config.COVERED_LOG_ODDS)
         support = (
             coverage
             if notes.support is not None
@@ -68,11 +74,11 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         if cited and cited[0].is_words
         else "seen"
     )
-    found = bool(text) and coverage >= config.COVERED_LOG_ODDS
+    found, confidence = coverage >= config.COVERED_LOG_ODDS, _confidence(context, basis, coverage, support)
     return Verdict(
         text,
         found,
-        _confidence(context, basis, coverage, support),
+        confidence if found else min(confidence, 1 / len(question.options)),  # only a choice is ever a guess
         cited,
         choice,
         is_streamed=not choice,
@@ -82,7 +88,7 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
 
 def not_covered(context: QueryContext, nearest: Notes, coverage: float) -> Verdict:
     text = prompts.NOT_COVERED
-    if latin_share(context.question.text) < 0.5:
+    if not may_be_english(context.question.text):
         [text] = context.library.models.answerer.generate(
             [prompts.not_covered_for(context.question)], config.LOOK_TOKENS
         )

@@ -10,7 +10,7 @@ from emdb.config import memory as config
 from emdb.config.search import SAME_PASSAGE_SHARE, VIDEOS_CACHED
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
-from emdb.text.words import coverage, letters, words_of
+from emdb.text.words import coverage, is_wordy, letters, words_of
 
 
 def main_screen(footage: Footage, span: Span) -> list[str]:
@@ -20,7 +20,7 @@ def main_screen(footage: Footage, span: Span) -> list[str]:
 
     def steady(text: str) -> list[str]:
         lines = (
-            line for line in text.splitlines() if _without_figures(line) not in furniture and _is_wordy(line)
+            line for line in text.splitlines() if _without_figures(line) not in furniture and is_wordy(line)
         )
         return [line for line in lines if shown_s[letters(line)] >= config.MAIN_SCREEN_SHARE * span.length_s]
 
@@ -75,8 +75,3 @@ def _seconds_shown(footage: Footage, span: Span) -> Counter[str]:
         seconds = round(Span(screen.start_s, screen.end_s).within(span).length_s)
         shown_s.update(dict.fromkeys(map(letters, screen.text.splitlines()), seconds))
     return shown_s
-
-
-def _is_wordy(line: str) -> bool:
-    """Not a formula or a row of icons, which OCR mangles."""
-    return sum(char.isalpha() or char == " " for char in line) >= 0.6 * len(line)

@@ -23,7 +23,7 @@ class Summariser:
     memories: MemoryBuilder
 
     def chapters(self, footage: Footage, bare: Sequence[Chapter]) -> list[Chapter]:
-        """Several at once, since a model writes them all in the time of one. A title from the file is kept."""
+        """In one batch, which costs little more than one chapter. A title from the file is kept."""
         timelines = [self._timeline(footage, Span(chapter.start_s, chapter.end_s)) for chapter in bare]
         summaries = self._write(
             [text and prompts.chapter_summary(text) for text in timelines], config.CHAPTER_TOKENS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,11 +16,12 @@ from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage, spread
 from emdb.schemas.footage import Passage
 from emdb.text.timecodes import format_span, format_time
-from emdb.text.words import length_in_words, letters, shortened
+from emdb.text.words import is_wordy, length_in_words, letters, shortened
 
 _RECENT_LINES = 60  # that a line is compared with for OCR slips; exact repeats are known from any distance
 _LOOP_COMPRESSION = 2.4  # Whisper's own sign of a transcript that loops
-_LABEL_BYTES = 20  # about what a line's time and kind take
+_LABEL_BYTES = 36  # of English, that take as many tokens as a line's time and kind
+_SIGN, _SIGN_BYTES = re.compile(r"[^\w\s]|\d|\n"), 2
 _KINDS = {
     "speech": "said",
     "text": "screen",
@@ -53,17 +55,20 @@ def quoted(text: str) -> str:
 
 
 def size_bytes(entries: Iterable[Finding]) -> int:
-    """Bytes follow tokens across scripts, as characters do not."""
-    return sum(len(entry.text.encode()) + _LABEL_BYTES for entry in entries)
+    """Bytes follow tokens across scripts. A figure or sign is often a token alone, so it counts as more."""
+    return sum(
+        len(entry.text.encode()) + _SIGN_BYTES * len(_SIGN.findall(entry.text)) + _LABEL_BYTES
+        for entry in entries
+    )
 
 
 def cut_to(entry: Finding, most_bytes: int) -> Finding:
-    most_chars = len(entry.text.encode()[: max(most_bytes, 1)].decode(errors="ignore"))
-    return replace(entry, text=shortened(entry.text, most_chars))
+    share = max(most_bytes - _LABEL_BYTES, most_bytes // 2, 1) / max(size_bytes([entry]) - _LABEL_BYTES, 1)
+    return replace(entry, text=shortened(entry.text, int(share * len(entry.text))))
 
 
 def best_that_fit(entries: Iterable[Finding], most_bytes: int) -> list[Finding]:
-    """Of entries that come best first. No screen line is given twice, and no entry takes over half the room."""
+    """The entries come best first. No screen line is kept twice, and none takes over half the room."""
     kept: list[Finding] = []
     room_bytes = most_bytes
     for whole in only_new_text(entries):
@@ -78,7 +83,11 @@ def thinned(entries: Sequence[Finding], most_bytes: int) -> list[Finding]:
     """As much of a timeline as fits, from all along it. Of the screens, those that stay longest are kept."""
     if size_bytes(entries) <= most_bytes:
         return list(entries)
-    screens = [cut_to(entry, config.THINNED_SCREEN_BYTES) for entry in entries if entry.source == "text"]
+    screens = [
+        cut_to(entry, config.THINNED_SCREEN_BYTES)
+        for entry in entries
+        if entry.source == "text" and is_wordy(entry.text)
+    ]
     rest = [cut_to(entry, most_bytes // 2) for entry in entries if entry.source != "text"]
     screens.sort(key=lambda screen: -screen.span.length_s * len(screen.text))
     screens = best_that_fit(screens, max(most_bytes // 3, most_bytes - size_bytes(rest)))

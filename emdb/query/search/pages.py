@@ -35,7 +35,7 @@ def is_page(library: Library, moment: Finding) -> bool:
 
 
 def fairly_scored(library: Library, moment: Finding, scores: Floats) -> Finding:
-    """The embedder reads, so every page of a lecture matches its topic. A page scores by how it stands out."""
+    """A page scores by how far it stands out, since every page of a lecture matches its topic."""
     if not is_page(library, moment):
         return moment
     standing = config.EVEN_MATCH + moment.score - float(np.median(scores)) - config.PAGE_CONTRAST

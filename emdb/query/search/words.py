@@ -21,6 +21,7 @@ from emdb.text.words import (
     content_words,
     coverage,
     differ_in_script,
+    is_wordy,
     length_in_words,
     without_repeats,
     words_of,
@@ -60,7 +61,7 @@ def candidate_passages(
     for line, merit in merits.items():
         for passage in passages_around(footages[line.content_hash], line, scope.span):
             nearness = float(focus.boosts(passage.footage, *passage.span)) if focus else 0.0
-            boost = nearness - _brevity_penalty(passage)
+            boost = nearness - _screen_penalty(passage)
             candidates.append((merit * 2 ** (boost / 2), replace(passage, boost=boost)))
     chosen: list[Finding] = []
     for _, passage in sorted(candidates, key=lambda pair: -pair[0]):
@@ -214,10 +215,12 @@ def _with_neighbours(footage: Footage, shown: Span, bounds: Span) -> tuple[Span,
     return span.within(bounds), without_repeats(line for screen in brief for line in screen.text.splitlines())
 
 
-def _brevity_penalty(passage: Finding) -> float:
-    """Of two showings of a slide, the one that is dwelt on beats the one that is flicked past."""
+def _screen_penalty(passage: Finding) -> float:
+    """For a slide that is flicked past, and for formulas, which the reranker half likes for any query."""
+    if passage.source != "text":
+        return 0.0
     brevity = max(1 - passage.span.length_s / config.STEADY_SCREEN_S, 0)
-    return config.BRIEF_SCREEN_PENALTY * brevity * (passage.source == "text")
+    return config.BRIEF_SCREEN_PENALTY * brevity + config.FORMULA_PENALTY * (not is_wordy(passage.text))
 
 
 def _adds_to(passage: Finding, chosen: Sequence[Finding]) -> bool:

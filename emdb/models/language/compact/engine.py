@@ -1,24 +1,35 @@
-"""Tokens in and tokens out. Requests from any threads share each pass through the weights."""
+"""Tokens in and tokens out, from any threads.
+
+The model runs in a child process, because the runtime holds the GIL for the seconds that a pass takes, which
+would freeze the web server and ignore Ctrl-C.
+"""
 
 from __future__ import annotations
 
 import itertools
-import json
+import os
+import pickle
+import queue
+import subprocess
+import sys
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
-import openvino as ov
-import openvino_genai as genai
+from emdb.errors import ModelError
 
-from emdb.config import models as config
-from emdb.models.language.compact.mapped_pages import releasing_pages
-from emdb.models.runtime import hardware
 
-_BLOCK_TOKENS = {"CPU": 32, "GPU": 16}  # the runtime's unit of cache
+@dataclass(frozen=True)
+class Setup:
+    folder: Path
+    stops: frozenset[int]
+    threads: int
+    cache_tokens: int
+    may_use_gpu: bool
 
 
 @dataclass(frozen=True)
@@ -33,86 +44,75 @@ class Request:
 class Reply:
     tokens: list[int] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)  # the model's own, whatever the reply was held to
+    is_done: bool = False
 
 
 class Engine:
-    def __init__(self, folder: Path, stops: Collection[int]) -> None:
-        device = _device()
-        scheduler = genai.SchedulerConfig()
-        scheduler.enable_prefix_caching = True
-        scheduler.num_kv_blocks = config.COMPACT_WINDOW_TOKENS // _BLOCK_TOKENS[device]
-        scheduler.max_num_batched_tokens = config.COMPACT_STEP_TOKENS
-        on_cpu = {
-            "INFERENCE_NUM_THREADS": hardware.threads(),
-            "ENABLE_CPU_PINNING": False,  # two processes would be pinned to the same cores
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
-        }
-        self._stops = set(stops)
-        self._ids = itertools.count()
-        self._lock = threading.Lock()
-        self._pipeline = genai.ContinuousBatchingPipeline(
-            folder, scheduler, device, on_cpu if device == "CPU" else {}
+    def __init__(self, setup: Setup) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "emdb.models.language.compact.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
-        with releasing_pages(folder / "openvino_model.bin"):
-            self.run([Request([0], 1)])  # the first pass copies the weights into the processor's layout
+        self._keys = itertools.count()
+        self._inboxes: dict[int, queue.SimpleQueue] = {}
+        self._sending = threading.Lock()
+        threading.Thread(target=_deliver, args=(self._process, self._inboxes), daemon=True).start()
+        weakref.finalize(self, self._process.kill)
+        self._send(setup)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
     def run(
         self, requests: Sequence[Request], on_tokens: Callable[[Reply], None] | None = None
     ) -> list[Reply]:
         """Greedy replies. `on_tokens` gets a reply whenever it has grown."""
-        replies = [Reply() for _ in requests]
-        with self._lock:
-            handles = [
-                self._pipeline.add_request(
-                    next(self._ids), ov.Tensor(np.array([request.tokens], np.int64)), self._settings(request)
-                )
-                for request in requests
-            ]
+        inbox: queue.SimpleQueue = queue.SimpleQueue()
+        replies = {next(self._keys): Reply() for _ in requests}
+        self._inboxes.update(dict.fromkeys(replies, inbox))
         try:
-            running = True
-            while running:
-                with self._lock:
-                    if not any(handle.can_read() for handle in handles):
-                        self._pipeline.step()
-                    grown = [
-                        reply for handle, reply in zip(handles, replies, strict=True) if _read(handle, reply)
-                    ]
-                    running = any(handle.get_status() == genai.GenerationStatus.RUNNING for handle in handles)
-                for reply in grown if on_tokens else ():
-                    on_tokens(reply)  # type: ignore[misc]
+            if not self.is_alive:
+                raise _stopped("")
+            self._send(*zip(replies, requests, strict=True))
+            while not all(reply.is_done for reply in replies.values()):
+                key, piece = inbox.get()
+                if key is None:
+                    raise _stopped(piece)
+                reply = replies[key]
+                reply.tokens += piece.tokens
+                reply.log_probs += piece.log_probs
+                reply.is_done = piece.is_done
+                if on_tokens:
+                    on_tokens(reply)
         finally:
-            for handle in handles:
-                if handle.get_status() == genai.GenerationStatus.RUNNING:
-                    handle.cancel()
-        return replies
+            self._send(*((key, None) for key, reply in replies.items() if not reply.is_done))
+            for key in replies:
+                del self._inboxes[key]
+        return list(replies.values())
 
-    def _settings(self, request: Request) -> genai.GenerationConfig:
-        settings = genai.GenerationConfig()
-        settings.max_new_tokens, settings.logprobs = request.max_tokens, 1
-        settings.eos_token_id, settings.stop_token_ids = min(self._stops), self._stops
-        if request.schema:
-            settings.structured_output_config = genai.StructuredOutputConfig(
-                json_schema=json.dumps(request.schema)
-            )
-        elif request.pattern:
-            settings.structured_output_config = genai.StructuredOutputConfig(regex=request.pattern)
-        return settings
+    def _send(self, *messages: object) -> None:
+        pipe: IO[bytes] = self._process.stdin  # type: ignore[assignment]
+        with self._sending, suppress(OSError):  # `_deliver` reports a process that has ended
+            pipe.write(b"".join(map(pickle.dumps, messages)))
+            pipe.flush()
 
 
-def _read(handle: Any, reply: Reply) -> bool:
-    """Adds the new tokens to the reply, and tells whether there were any."""
-    known = len(reply.tokens)
-    while handle.can_read():
-        for output in handle.read().values():
-            reply.tokens += output.generated_ids
-            reply.log_probs += output.generated_log_probs
-    return len(reply.tokens) > known
+def _deliver(process: subprocess.Popen, inboxes: Mapping[int, queue.SimpleQueue]) -> None:
+    cause = ""
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            key, piece = pickle.load(process.stdout)  # type: ignore[arg-type]
+            if key is None:
+                cause = piece
+            elif inbox := inboxes.get(key):
+                inbox.put((key, piece))
+    process.wait()
+    for inbox in list(inboxes.values()):
+        inbox.put((None, cause))
 
 
-def _device() -> str:
-    """OpenVINO also lists other makers' cards, on which it is slower than on the CPU."""
-    if hardware.choice() == "cpu":
-        return "CPU"
-    core = ov.Core()
-    has_gpu = any(name.startswith("GPU") for name in core.available_devices)
-    return "GPU" if has_gpu and "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME") else "CPU"
+def _stopped(cause: str) -> ModelError:
+    return ModelError(f"The language model stopped: {cause.rstrip('.') or 'it may have run out of memory'}.")

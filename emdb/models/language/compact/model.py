@@ -15,13 +15,13 @@ from emdb.config import models as config
 from emdb.models.language.calls import read_turn
 from emdb.models.language.chat_format import in_words
 from emdb.models.language.chat_template import ChatTemplate
-from emdb.models.language.compact.engine import Engine, Reply, Request
+from emdb.models.language.compact.engine import Engine, Reply, Request, Setup
 from emdb.models.language.compact.vocabulary import Vocabulary
 from emdb.models.language.conversation import Message, Prompt, Tool, Turn
 from emdb.models.language.fitting import ContextError, Fitter, Messages, thinned
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.language.thoughts import visible_pieces, without_thought
-from emdb.models.runtime import hub, usage
+from emdb.models.runtime import hardware, hub, usage
 from emdb.models.runtime.converted import converted
 from emdb.schemas.footage import Floats
 
@@ -112,7 +112,8 @@ class CompactModel:
             tokens = self._vocabulary.encode(text)
             if (needed := len(tokens) + room_tokens) > self._window_tokens:
                 raise ContextError(
-                    f"{self._name} reads {self._window_tokens} tokens and this needs {needed}. Ask more briefly."
+                    f"{self._name} reads {self._window_tokens} tokens and this needs {needed}. "
+                    "Ask more briefly."
                 )
             return tokens
 
@@ -120,10 +121,13 @@ class CompactModel:
 
     def _loaded(self) -> Engine:
         with self._loading:
-            if self._engine is None:
+            if self._engine is None or not self._engine.is_alive:
                 with hub.loading(self._name):
                     folder = converted(self._name, f"language-{_GRAPH_VERSION}", self._convert)
-                    self._engine = Engine(folder, self._vocabulary.stops)
+                stops, may_use_gpu = frozenset(self._vocabulary.stops), hardware.choice() != "cpu"
+                self._engine = Engine(
+                    Setup(folder, stops, hardware.threads(), config.COMPACT_WINDOW_TOKENS, may_use_gpu)
+                )
             return self._engine
 
     def _convert(self, folder: Path) -> None:

@@ -12,6 +12,7 @@ const DOING = {
   plan: "Searching",
   retrieve: "Looking at what was found",
   events: "Reading the moments",
+  look: "Looking at frames",
   remember: "Building memories",
   reason: "Weighing the moments",
   answer: "Writing the answer",

@@ -1,0 +1,120 @@
+"""The process that runs a 4-bit model. Requests that are open together share each pass through the weights.
+
+It reads pickled `(id, Request)` from its input, where None cancels a request, and writes `(id, Reply)` with
+the new tokens. An error is written as `(None, text)`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import openvino as ov
+import openvino_genai as genai
+
+from emdb.config import models as config
+from emdb.models.language.compact.engine import Reply, Request, Setup
+from emdb.models.language.compact.mapped_pages import releasing_pages
+
+_BLOCK_TOKENS = {"CPU": 32, "GPU": 16}  # the runtime's unit of cache
+
+
+def serve(setup: Setup, inbox: queue.SimpleQueue, output: BinaryIO) -> None:
+    pipeline, handles = _pipeline(setup), dict[int, Any]()
+    while True:
+        while not (handles and inbox.empty()):
+            key, request = inbox.get()
+            if request:
+                handles[key] = pipeline.add_request(key, _tensor(request), _settings(request, setup))
+            elif key in handles:
+                handles.pop(key).cancel()
+        pipeline.step()
+        for key, handle in list(handles.items()):
+            reply = Reply(is_done=handle.get_status() != genai.GenerationStatus.RUNNING)
+            while handle.can_read():
+                for piece in handle.read().values():
+                    reply.tokens += piece.generated_ids
+                    reply.log_probs += piece.generated_log_probs
+            if reply.is_done:
+                del handles[key]
+            if reply.tokens or reply.is_done:
+                pickle.dump((key, reply), output)
+        output.flush()
+
+
+def _pipeline(setup: Setup) -> genai.ContinuousBatchingPipeline:
+    device = "GPU" if setup.may_use_gpu and _has_intel_gpu() else "CPU"
+    scheduler = genai.SchedulerConfig()
+    scheduler.enable_prefix_caching = True
+    scheduler.num_kv_blocks = setup.cache_tokens // _BLOCK_TOKENS[device]
+    scheduler.max_num_batched_tokens = config.COMPACT_STEP_TOKENS
+    on_cpu = {
+        "INFERENCE_NUM_THREADS": setup.threads,
+        "ENABLE_CPU_PINNING": False,  # two processes would be pinned to the same cores
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
+    }
+    pipeline = genai.ContinuousBatchingPipeline(
+        setup.folder, scheduler, device, on_cpu if device == "CPU" else {}
+    )
+    with releasing_pages(Path(setup.folder, "openvino_model.bin")):
+        first = Request([0], 1)  # the first pass copies the weights into the processor's layout
+        pipeline.generate([_tensor(first)], [_settings(first, setup)])
+    return pipeline
+
+
+def _has_intel_gpu() -> bool:
+    """OpenVINO also lists other makers' cards, which it is not written for."""
+    core = ov.Core()
+    has_gpu = any(name.startswith("GPU") for name in core.available_devices)
+    return has_gpu and "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME")
+
+
+def _tensor(request: Request) -> ov.Tensor:
+    return ov.Tensor(np.array([request.tokens], np.int64))
+
+
+def _settings(request: Request, setup: Setup) -> genai.GenerationConfig:
+    settings = genai.GenerationConfig()
+    settings.max_new_tokens, settings.logprobs = request.max_tokens, 1
+    settings.eos_token_id, settings.stop_token_ids = min(setup.stops), set(setup.stops)
+    if request.schema:
+        settings.structured_output_config = genai.StructuredOutputConfig(
+            json_schema=json.dumps(request.schema)
+        )
+    elif request.pattern:
+        settings.structured_output_config = genai.StructuredOutputConfig(regex=request.pattern)
+    return settings
+
+
+def _listen(inbox: queue.SimpleQueue) -> None:
+    try:
+        while True:
+            inbox.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)  # the parent has gone
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C drops one answer, and the model stays loaded
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever the runtime prints must not land among the replies
+    inbox: queue.SimpleQueue = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    try:
+        serve(inbox.get(), inbox, output)
+    except Exception as error:
+        pickle.dump((None, " ".join(str(error).split())[-200:]), output)
+        output.flush()
+    os._exit(1)  # a normal exit would wait for the input's lock
+
+
+if __name__ == "__main__":
+    main()
