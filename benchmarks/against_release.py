@@ -3,14 +3,16 @@
     git archive COMMIT | tar x -C RELEASE
     python benchmarks/against_release.py RELEASE ingest VIDEO...
     python benchmarks/against_release.py RELEASE search RELEASE_DB DB
-    python benchmarks/against_release.py RELEASE ask RELEASE_DB DB QUESTIONS.jsonl [--remembered DB]
+    python benchmarks/against_release.py RELEASE ask RELEASE_DB DB QUESTIONS.jsonl
 
 The databases hold the same videos and no memories, and are only read. A line of QUESTIONS has `video` and
-`question`. Have the models downloaded and converted before timing.
+`question`; with `after`, that is asked first and `question` follows it up. Linux only.
+Have the models downloaded and converted before timing.
 """
 
 import argparse
 import json
+import math
 import os
 import shutil
 import statistics
@@ -27,24 +29,38 @@ QUERIES = ("a person writing", "what a server does", "an animal in a tree")
 _COMMAND = "from emdb.cli import main; main()"
 # It loads the models, and then answers each line of its input.
 _ASKER = """
-import inspect, io, json, resource, sys, time, emdb, numpy
+import io, json, sys, emdb, numpy, psutil
 from PIL import Image
 from emdb.schemas.footage import Picture
 
+def processes():
+    return [psutil.Process(), *psutil.Process().children()]
+
+def cpu_s():
+    return sum(sum(process.cpu_times()[:2]) for process in processes())
+
+def peak_mb():
+    lines = (line for process in processes() for line in open(f"/proc/{process.pid}/status"))
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1e3
+
+def timed(video, question, **given):
+    shown_s, started_s = [], cpu_s()
+    answer = db.ask(video, question, on_evidence=lambda found: found and shown_s.append(cpu_s()), **given)
+    return answer, cpu_s() - started_s, min([*shown_s, cpu_s()]) - started_s
+
 db = emdb.open(sys.argv[1], profile="cpu")
-models, jpeg = db._models, io.BytesIO()
+models, jpeg, video = db._models, io.BytesIO(), db.videos()[0]
 Image.new("RGB", (64, 64)).save(jpeg, "JPEG")
-models.answerer.generate([[Picture(db.videos()[0].content_hash, -1.0, jpeg.getvalue()), "Hello"]], 1)
+models.narrator.generate([[Picture(video.content_hash, -1.0, jpeg.getvalue()), "Hello"]], 1)
 models.detector.detect([numpy.zeros((64, 64, 3), "uint8")])
-getattr(models, "reader", None), db.search("warm up")
+db.ask(video.video_id, "What is said?", end_s=1), db.search("warm up")
+if "reader" in emdb.config.profiles.ROLES:
+    models.reader
 for line in sys.stdin:
-    item, shown_s = json.loads(line), []
-    listener = {"on_evidence": lambda found: shown_s.append(time.process_time()) if found else None}
-    listener = listener if "on_evidence" in inspect.signature(db.ask).parameters else {}
-    started_s = time.process_time()
-    db.ask(item["video"], item["question"], **listener)
-    ended_s, peak_kb = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(json.dumps([ended_s - started_s, min([*shown_s, ended_s]) - started_s, peak_kb / 1e3]), flush=True)
+    item = json.loads(line)
+    answer, first_s, shown_s = timed(item["video"], item.get("after") or item["question"])
+    follow_up_s = timed(item["video"], item["question"], after=answer)[1] if item.get("after") else None
+    print(json.dumps([first_s, follow_up_s, shown_s, peak_mb()]), flush=True)
 """
 
 
@@ -80,7 +96,7 @@ def search(args, scratch):
 
 
 def ask(args, scratch):
-    sides = [(args.release, args.release_db), (HERE, args.db), *((HERE, db) for db in args.remembered)]
+    sides = [(args.release, args.release_db), (HERE, args.db)]
     askers = [
         subprocess.Popen(
             [sys.executable, "-c", _ASKER, shutil.copytree(db, scratch / str(place))],
@@ -99,14 +115,11 @@ def ask(args, scratch):
         print(json.loads(line)["question"], *(timings[-1] for timings in rows), file=sys.stderr)
     for asker in askers:
         asker.communicate()
-    (before_s, _, before_mb), (now_s, shown_s, now_mb), *after = (
-        zip(*timings, strict=True) for timings in rows
-    )
-    report("an open question, mean CPU-seconds", statistics.mean(before_s), statistics.mean(now_s))
-    for after_s, *_ in after:
-        report("the same after `remember`", statistics.mean(before_s), statistics.mean(after_s))
-    report("first evidence, median CPU-seconds", statistics.median(before_s), statistics.median(shown_s))
-    report("peak memory, MB", max(before_mb), max(now_mb))
+    names = ("a first question", "a follow-up", "the first evidence")
+    for column, name in enumerate(names):
+        columns = ([timing[column] for timing in timings if timing[column] is not None] for timings in rows)
+        report(f"{name}, median CPU-seconds", *(statistics.median(column or [math.nan]) for column in columns))
+    report("peak memory of all processes, MB", *(timings[-1][-1] for timings in rows))
 
 
 def main():
@@ -121,7 +134,6 @@ def main():
         parsers[work].add_argument("release_db", type=Path)
         parsers[work].add_argument("db", type=Path)
     parsers[ask].add_argument("questions", type=Path)
-    parsers[ask].add_argument("--remembered", type=Path, nargs=1, default=[], help="DB, after `remember`")
     args = parser.parse_args()
     print("| | release | now | ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -23,8 +23,8 @@ def copy_of(source, folder, models=None):
     db = emdb.open(shutil.copytree(source, folder), profile="cpu")
     if models:
         db._models = models
-        models.answerer._feature_cache = db._store
-        models.answerer._recent.clear()
+        models.narrator._feature_cache = db._store.derived
+        models.narrator._recent.clear()
     return db
 
 

@@ -27,6 +27,8 @@ MAX_OCCURRENCES = 200  # in one answer's evidence
 
 # Whether a moment is what was sought. Support is in log-odds.
 MATCH_WEIGHT = 0.5  # of search's score, beside a model's yes or no
+CHECKED_MARGIN = 4.0  # below the best picture, past which a passage is not checked
+HOPELESS_PASSAGE = -9.0  # a score below which a passage is not read, unless it is the best
 SURE_SUPPORT = 2.0  # no further moment is checked after one this good
 LOOSE_SUPPORT = -2.2  # enough where the question only describes the moment loosely, on its way to asking more
 AGREEMENT_BOOST = 1.0  # for a moment that both pictures and words point to

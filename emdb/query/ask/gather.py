@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -59,9 +60,9 @@ def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Not
         for entry in _words_at(page)
         if entry.source == "text" and is_wordy(entry.text)
     ]
-    passages = [
-        passage for passage in passages if passage.rank >= passages[0].rank - room * config.PASSAGE_MARGIN
-    ]
+    if plan.kind != "list" and passages:  # a list's items are seldom called by the question's word for them
+        least = max(passages[0].rank - config.PASSAGE_MARGIN, min(passages[0].rank, config.HOPELESS_PASSAGE))
+        passages = [passage for passage in passages if passage.rank >= least]
     match = max((passage.score for passage in passages), default=None)
     is_sure = match is not None and match >= config.SURE_SUPPORT
     ranked = passages if is_sure else [*passages[:2], *written, *passages[2:]]
@@ -96,11 +97,14 @@ def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         ):  # "this" is what is on the screen, unless it is clearly not
             yield Notes([*look(context, [here], plan.question or context.question.text), *_words_at(here)])
     seen = _seen(context, moments, plan.subject, plan.question or context.question.text)
-    passages = _passages(context, plan.subject)
+    passages = [
+        passage for passage in _passages(context, plan.subject) if passage.rank >= config.HOPELESS_PASSAGE
+    ]
     if seen:
         yield Notes([*seen, *_fitted(context, [*_words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)])
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
-    yield Notes([*seen, *_fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
+    if passages[1:] or not seen:
+        yield Notes([*seen, *_fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
 
 
 def find(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -231,6 +235,8 @@ def outline(context: QueryContext, plan: Plan) -> Iterator[Notes]:
             [entry for entry in own if entry.text], room_bytes
         )
     yield Notes(entries)
+    if plan.subject != context.question.text:  # it has a topic, which may be a detail that was thinned out
+        yield from search(context, plan)
 
 
 _TOOLS: dict[str, Callable[[QueryContext, Plan], Iterator[Notes]]] = {
@@ -254,6 +260,8 @@ def _passages(context: QueryContext, subject: str) -> list[Finding]:
     found = find_words(
         context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
     )
+    # Narratives exist only where earlier questions looked, so one that merely comes nearest is left out.
+    found = [passage for passage in found if passage.is_words or passage.score >= config.EVEN_PASSAGE]
     return _noted(context, "words", found)
 
 
@@ -271,7 +279,10 @@ def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Findi
 def _best_moments(context: QueryContext, subject: str) -> list[Finding]:
     """Pictures and words in one ranking, checked."""
     passages, pictures = _passages(context, subject), _pictures(context, subject)
-    words, seen = best_checked(context, passages, subject), best_checked(context, pictures, subject)
+    # A check costs seconds, so none is spent on words that rank far below the pictures.
+    least = pictures[0].rank - config.CHECKED_MARGIN if pictures else -math.inf
+    words = best_checked(context, [passage for passage in passages if passage.rank >= least], subject)
+    seen = best_checked(context, pictures, subject)
 
     def merit(moment: Finding) -> float:
         is_agreed = any(map(moment.meets, (pictures if moment.text else passages)[:3]))

@@ -31,7 +31,7 @@ class Plan:
     @property
     def question(self) -> str:
         """For the vision model, where the user's own would not do."""
-        return "".join(self.texts[1:2])
+        return next((text for text in self.texts[1:] if text.endswith("?")), "")
 
     def __str__(self) -> str:
         return f"{self.kind}({', '.join(map(repr, self.texts))})"

@@ -19,7 +19,10 @@ from emdb.text.languages import may_be_english
 
 def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -> Prompt:
     names_video, parts = not context.scope.only_video, []
-    for entry in [*timeline.in_time_order(notes.read_before), *timeline.in_time_order(notes.entries)]:
+    entries = [*timeline.in_time_order(notes.read_before), *timeline.in_time_order(notes.entries)]
+    for place, entry in enumerate(entries):
+        if entry.text and any(entry.text == other.text and entry.meets(other) for other in entries[:place]):
+            continue
         if entry.text:
             parts += ["\n", timeline.line(entry, names_video=names_video, with_end=with_ends)]
         else:

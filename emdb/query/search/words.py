@@ -137,6 +137,8 @@ def passages_around(footage: Footage, line: Passage, bounds: Span) -> Iterator[F
     texts = line.text.splitlines()
     if len(words_of(line.text)) < config.PAGE_WORDS:
         shown, texts = _with_neighbours(footage, shown, bounds)
+    elif line.end_s - line.start_s <= config.SEARCH_GAP_S:
+        texts = _fullest(footage, line, shown)
     part: list[str] = []
     for text in [*texts, None]:
         if part and (text is None or length_in_words(" ".join([*part, text])) > 2 * config.PASSAGE_WORDS):
@@ -213,6 +215,12 @@ def _with_neighbours(footage: Footage, shown: Span, bounds: Span) -> tuple[Span,
     spans = [shown, *(Span(screen.start_s, screen.end_s) for screen in brief)]
     span = Span(min(part.start_s for part in spans), max(part.end_s for part in spans))
     return span.within(bounds), without_repeats(line for screen in brief for line in screen.text.splitlines())
+
+
+def _fullest(footage: Footage, screen: Passage, shown: Span) -> list[str]:
+    """A slide builds up, and credits scroll in, so the rest of a sentence may come a moment later."""
+    later = (other for other in footage.words_in(shown, "text") if other.start_s >= screen.start_s)
+    return max([screen, *later], key=lambda other: len(other.text)).text.splitlines()
 
 
 def _screen_penalty(passage: Finding) -> float:
