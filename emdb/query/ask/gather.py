@@ -75,7 +75,9 @@ def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Not
     elif entries := _fitted(context, [*ranked[:2], *_around_focus(context), *ranked[2:]], room):
         yield Notes([*entries, *_first_frames(context, moments)], match=match)
     if moments and not pages:  # with no question: a vision model would make up a name or a reason
-        yield Notes([*_seen(context, moments, plan.subject, ""), *entries[:2]])
+        seen = _seen(context, moments, plan.subject, "")
+        if seen:
+            yield Notes([*seen, *entries[:2]], support=_if_guess(seen))
 
 
 def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -101,9 +103,10 @@ def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         passage for passage in _passages(context, plan.subject) if passage.rank >= config.HOPELESS_PASSAGE
     ]
     if seen:
-        yield Notes([*seen, *_fitted(context, [*_words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)])
+        beside = _fitted(context, [*_words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
+        yield Notes([*seen, *beside], support=_if_guess(seen))
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
-    if passages[1:] or not seen:
+    if not seen or (passages[1:] and _if_guess(seen) is None):
         yield Notes([*seen, *_fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
 
 
@@ -316,6 +319,12 @@ def _seen(context: QueryContext, moments: Sequence[Finding], subject: str, quest
     ranked = [*best, *(moment for moment in moments if moment.span != best[0].span)]
     context.on_found(ranked[:3])
     return look(context, frames_to_see(ranked, min(context.budget.frames, config.FIRST_FRAMES)), question)
+
+
+def _if_guess(seen: Sequence[Finding]) -> float | None:
+    """The support of frames that do not show the subject, and were looked at only to choose an option."""
+    supports = [entry.support for entry in seen if entry.support < config.LOOSE_SUPPORT]
+    return min(supports, default=None)
 
 
 def _first_frames(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
