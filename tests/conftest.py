@@ -6,7 +6,7 @@ import time
 import pytest
 
 import emdb
-from tests.fakes import FakeModels
+from tests.fakes import FakeLanguageModel, FakeModels
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +50,13 @@ def fake_models(monkeypatch):
 
     monkeypatch.setattr("emdb.models.registry.Models", build)
     return models
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """Set `plans[question]` to what the fake language model is to plan for it."""
+    monkeypatch.setattr(FakeLanguageModel, "plans", {})
+    return FakeLanguageModel.plans
 
 
 @pytest.fixture(scope="session")

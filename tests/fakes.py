@@ -1,24 +1,31 @@
 """Torch-free models for every role. They understand the plain colours of tests/footage.py."""
 
 import io
+import json
 import re
 import zlib
 from collections import Counter
 from dataclasses import replace
+from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from emdb.config.profiles import Choices, Server
+from emdb.config.profiles import PROFILES, Choices, Server
 from emdb.models.language.conversation import NoToolsError
 from emdb.models.registry import Models
-from emdb.models.roles import Extract, Transcript, Writing
+from emdb.models.roles import Label, Transcript, Writing
+from emdb.query.ask import prompts as ask_prompts
+from emdb.query.memory import prompts as memory_prompts
+from emdb.query.options import YES_NO
+from emdb.query.question import Question
 from emdb.schemas.footage import Box, Cue, Picture
 from emdb.schemas.results import Detection
 from emdb.text.words import content_words
 
 COLOURS = ("red", "green", "blue", "yellow", "orange", "purple", "cyan", "magenta", "black", "gray", "white")
 _RGB = np.array([ImageColor.getrgb(colour) for colour in COLOURS])
+TRANSLATED_REFUSAL = "Not covered, in the language of the question."
 _DIMENSIONS = 64
 _SHARED, _FIRST_WORD = len(COLOURS), len(COLOURS) + 1  # axes after the colours'
 
@@ -152,70 +159,165 @@ class FakeReranker(Fake):
         return 20 * np.sqrt(np.array(shares, np.float32)) - 10
 
 
-class FakeReader(Fake):
-    def read(self, question, passages):
-        """What follows "is" or "are" in a passage that holds half of the question's longer words."""
-        asked = _key_words(question.rpartition("Q: ")[2]) or _key_words(question)
+_SLOT = "\0"
+_ENTRY = re.compile(r'^\[[^\]\n]*\d:\d\d\][^"\n]*(".*")$', re.MULTILINE)  # a line of a timeline
+_NARRATIVE = re.compile(r"[Tt]he scene is ([a-z ]+)\.")
+_OPTION = re.compile(r"^\W?([A-Z])[.)] (.*)$", re.MULTILINE)
 
-        def extract(passage):
-            sentences = re.split(r"(?<=[.!?])\s", passage)
-            best = max(sentences, key=lambda sentence: len(asked & set(words_of(sentence))))
-            stated = re.search(r"\b(?:is|are) (.+?)\W*$", best, re.DOTALL)
-            is_about = 2 * len(asked & set(words_of(best))) >= len(asked)
-            return Extract(stated[1], 0.95, 0.8) if stated and is_about else Extract("", 0.03, 0.0)
 
-        return [extract(passage) for passage in self._count(passages)]
+def text_of(prompt):
+    return "".join(part for part in prompt if isinstance(part, str) and not isinstance(part, Label))
 
-    def generate(self, prompts, max_tokens):
-        """The material's first line."""
-        return [prompt[0].splitlines()[0] for prompt in self._count(prompts)]
 
-    def choose(self, prompts, labels):
-        return np.full((len(self._count(prompts)), len(labels)), 1 / len(labels), np.float32)
+def entries_in(prompt):
+    """The words of each timeline line in a prompt."""
+    return [json.loads(words) for words in _ENTRY.findall(text_of(prompt))]
+
+
+def _slots(template, prompt):
+    """What stands in a prompt where the template has slots, or None if it is another kind of prompt."""
+    pattern = re.escape(text_of(template)).replace(_SLOT, "(.*)")
+    match = re.fullmatch(pattern, text_of(prompt), re.DOTALL)
+    return match and match.groups()
+
+
+def _planned_question(prompt):
+    earlier = SimpleNamespace(question=_SLOT, answer=_SLOT, found=False, evidence=())
+    templates = [ask_prompts.plan(Question(_SLOT, after=after)) for after in (earlier, None)]
+    return next(slots[-1] for template in templates if (slots := _slots(template, prompt)))
+
+
+def _question_on_notes(prompt):
+    """The question that follows a set of notes, and the notes' lines that are not of the timeline."""
+    opening, closing = text_of(ask_prompts.notes([_SLOT])).split(_SLOT)
+    pattern = re.escape(ask_prompts.asked(Question(_SLOT))).replace(_SLOT, "(.*)")
+    text = text_of(prompt)
+    if not text.startswith(opening) or not (asked := re.findall(f"^{pattern}$", text, re.MULTILINE)):
+        return None
+    notes = text.removeprefix(opening).partition(closing)[0]
+    return asked[-1], [line for line in notes.splitlines() if line and not _ENTRY.match(line)]
+
+
+def _overlap(topic, text):
+    """The share of a topic's colours, or else of its longer words, that a text holds."""
+    wanted = set(colours_in(topic)) or _key_words(topic) or set(words_of(topic))
+    return len(wanted & set(words_of(text))) / max(len(wanted), 1)
+
+
+def _usual_plan(question):
+    colours = " ".join(colours_in(question))
+    if colours and "every time" in question:
+        return ["times", colours]
+    if colours:
+        return ["moment" if question.startswith("When") else "seen", colours]
+    return ["seen", "the scene"] if re.search("colour|happening", question) else ["fact", question]
 
 
 class FakeLanguageModel(Fake):
-    """It sees the colours of a prompt's pictures, and reads them in narratives that it wrote."""
+    """It sees the colours of pictures, reads them in narratives, and answers in the timeline's own words.
 
-    _NARRATIVE = re.compile(r"The scene is ([a-z ]+)\.")
-    _OPTION = re.compile(r"^\W?([A-Z])[.)] (.*)$", re.MULTILINE)
+    `plans` holds a question's scripted plan, or the raw reply. `shown` collects every prompt.
+    """
 
-    sees_pictures, is_small, can_think = True, True, False
+    plans = MappingProxyType({})
+    can_think = False
+
+    def __init__(self, role, calls, sees_pictures=True):
+        super().__init__(role, calls)
+        self.sees_pictures, self.shown = sees_pictures, []
 
     def converse(self, system, messages, tools, max_tokens, *, may_call=True):
         raise NoToolsError("a fake has no tool calls")
 
-    def generate(self, prompts, max_tokens, on_text=None, *, think=False):
-        self.prompts = prompts
-        seen = [self._seen(prompt) for prompt in self._count(prompts)]
-        replies = [f"The scene is {' then '.join(colours) or 'empty'}." for colours in seen]
+    def generate(self, prompts, max_tokens, on_text=None, *, think=False, schema=None):
+        self.shown += self._count(prompts)
+        replies = [self._plan_reply(prompt) if schema else self._reply(prompt) for prompt in prompts]
         if on_text and len(replies) == 1:
             for piece in re.findall(r"\S+\s*", replies[0]):
                 on_text(piece)
         return replies
 
     def choose(self, prompts, labels):
-        self.prompts = prompts
-        rows = [[20.0 if self._fits(p, label) else 1.0 for label in labels] for p in self._count(prompts)]
+        self.shown += self._count(prompts)
+        rows = [[1 + 100 * self._fit(prompt, label) for label in labels] for prompt in prompts]
         weights = np.array(rows, np.float32).reshape(-1, len(labels))
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def _fits(self, prompt, label):
-        seen = set(self._seen(prompt))
-        text = self._NARRATIVE.sub("", "\n".join(part for part in prompt if isinstance(part, str)))
-        if label in ("Yes", "No"):
-            asked = set(colours_in(text))
-            is_shown = bool(asked & seen) if asked else bool(re.search(r"\bcolou?r|\bsquare", text.lower()))
-            return is_shown == (label == "Yes")
-        return bool(seen & set(colours_in(dict(self._OPTION.findall(text)).get(label, ""))))
+    def _plan_reply(self, prompt):
+        question = _planned_question(prompt)
+        plan = self.plans.get(question, _usual_plan(question))
+        return plan if isinstance(plan, str) else json.dumps(plan)
+
+    def _intent(self, question):
+        """The kind of answer that a question wants, and its topic if the answer must mention that."""
+        plan = self.plans.get(question)
+        kind, topic, *_ = [*(plan if isinstance(plan, list) else _usual_plan(question)), ""]
+        return kind, topic if kind in ("fact", "list", "seen") else ""
+
+    def _reply(self, prompt):
+        if asked := _question_on_notes(prompt):
+            return self._answer(prompt, *asked)
+        if _slots(memory_prompts.chapter_summary(_SLOT), prompt):
+            return " ".join(entries_in(prompt))
+        if slots := _slots(memory_prompts.title(_SLOT), prompt):
+            return f"On {words_of(slots[0])[-1]}"
+        if slots := _slots(memory_prompts.video_summary(_SLOT), prompt):
+            return " ".join(slots[0].splitlines())
+        if _slots(ask_prompts.not_covered_for(Question(_SLOT)), prompt):
+            return TRANSLATED_REFUSAL
+        return self._scene(prompt)
+
+    def _answer(self, prompt, question, remarks):
+        kind, topic = self._intent(question)
+        if remarks and kind in ("moment", "times", "order"):
+            return " ".join(remarks)
+        sentences = [
+            sentence
+            for entry in entries_in(prompt)
+            if not _NARRATIVE.search(entry)
+            for sentence in re.split(r"(?<=[.!?]) ", entry)
+            if not topic or _overlap(topic, sentence) >= 0.5
+        ]
+        if not sentences or (self._seen(prompt) and (kind == "seen" or colours_in(topic))):
+            return self._scene(prompt, only=colours_in(topic))
+        if topic and kind != "list":
+            return max(sentences, key=lambda sentence: _overlap(topic, sentence))
+        return " ".join(sentences)
+
+    def _fit(self, prompt, label):
+        if label in YES_NO:
+            return self._agrees(prompt) == (label == YES_NO[0])
+        option = dict(_OPTION.findall(text_of(prompt))).get(label, "")
+        is_seen = bool(set(self._seen(prompt)) & set(colours_in(option)))
+        return 10 * is_seen + any(option in entry for entry in entries_in(prompt))
+
+    def _agrees(self, prompt):
+        seen = self._seen(prompt)
+        if asked := _question_on_notes(prompt):
+            (kind, topic), remarks = self._intent(asked[0]), asked[1]
+            entries = [*entries_in(prompt), *(f"The scene is {colour}." for colour in seen)]
+            if topic:
+                return any(_overlap(topic, entry) >= 0.5 for entry in entries)
+            return bool(entries or (remarks and kind == "order"))
+        if slots := _slots(ask_prompts.is_about(_SLOT, _SLOT), prompt):
+            return _overlap(slots[1], slots[0]) >= 0.5
+        slots = _slots(ask_prompts.is_shown([], _SLOT), prompt)
+        subject = slots[0] if slots else _NARRATIVE.sub("", text_of(prompt))
+        if named := set(colours_in(subject)):
+            return bool(named & set(seen))
+        return bool(re.search(r"\b(?:colou?r|square|the scene)", subject.lower()))
+
+    def _scene(self, prompt, only=()):
+        colours = [colour for colour in self._seen(prompt) if not only or colour in only]
+        return f"The scene is {' then '.join(colours) or 'empty'}."
 
     def _seen(self, prompt):
         seen = []
         for part in prompt:
-            if isinstance(part, Picture):
+            if not isinstance(part, Picture):
+                seen += colours_in(" ".join(_NARRATIVE.findall(part)))
+            elif self.sees_pictures:
                 seen.append(colour_of(np.asarray(Image.open(io.BytesIO(part.jpeg)).convert("RGB"))))
-            else:
-                seen += colours_in(" ".join(self._NARRATIVE.findall(part)))
         return list(dict.fromkeys(seen))
 
 
@@ -228,7 +330,6 @@ _FAKES = {
     "text_reader": FakeTextReader,
     "text_embedder": FakeTextEmbedder,
     "reranker": FakeReranker,
-    "reader": FakeReader,
 }
 
 
@@ -246,4 +347,7 @@ class FakeModels(Models):
         model = self.chosen(role)
         if not model or isinstance(model, Server):
             return super()._model(role)
-        return self._fakes.setdefault(role, _FAKES.get(role, FakeLanguageModel)(role, self.calls))
+        if role in _FAKES:
+            return self._fakes.setdefault(role, _FAKES[role](role, self.calls))
+        sees_pictures = model != PROFILES["cpu"]["answerer"]  # which reads text only
+        return self._fakes.setdefault(role, FakeLanguageModel(role, self.calls, sees_pictures))

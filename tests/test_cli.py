@@ -9,6 +9,7 @@ import pytest
 
 from emdb import Chapter, Ingested, Outline
 from emdb.cli import main
+from tests.fakes import FakeLanguageModel
 from tests.store.rows import add_video
 
 
@@ -116,7 +117,8 @@ def test_ingest_keeps_stdout_for_its_results_and_shows_a_forgotten_video(cli, mo
 
 def test_ask_and_search(cli, ingested):
     chosen = cli("ask", "colours", "Which colour?", "-o", "red", "-o", "blue", "--from", "0:13")
-    assert chosen.out.startswith("B. blue\n") and "  colours 0:1" in chosen.out and not chosen.err
+    assert chosen.out.startswith("B. blue\n") and "  colours 0:1" in chosen.out
+    assert chosen.err.startswith("Looking at:") and "Looking at:" not in chosen.out
 
     answer = json.loads(cli("ask", "--all", "What is green?", "--json").out)
     assert {"answer", "choice", "confidence", "found", "evidence", "stats"} <= answer.keys()
@@ -127,6 +129,26 @@ def test_ask_and_search(cli, ingested):
     [moment] = json.loads(cli("search", "green", "-k", "1", "--video", "col", "--json").out)
     assert 6 <= moment["time_s"] < 12
     assert cli("search", "green").out.splitlines()[1].startswith("colours")
+
+
+def test_the_moments_are_on_stderr_before_the_model_is_asked(cli, ingested, capsys, monkeypatch):
+    printed_before, generate = [], FakeLanguageModel.generate
+
+    def noting(*arguments, **options):
+        printed_before.append(capsys.readouterr())
+        return generate(*arguments, **options)
+
+    monkeypatch.setattr(FakeLanguageModel, "generate", noting)
+    last = cli("ask", "colours", "What is on the green wall?")
+    first, *later = printed_before
+    assert first.err.splitlines()[:2] == ["Looking at:", "  colours 0:06-0:12"] and not first.out
+    assert last.out.startswith("The scene is green.\n")
+    assert "Looking at:" not in "".join(printed.err for printed in [*later, last])
+
+
+def test_json_comes_with_no_moments_before_it(cli, ingested):
+    printed = cli("ask", "colours", "What is on the green wall?", "--json")
+    assert json.loads(printed.out)["found"] and not printed.err
 
 
 @pytest.mark.parametrize("command", [("ask", "colours", "--questions"), ("search", "--queries")])

@@ -2,6 +2,7 @@ import av
 import pytest
 
 from emdb.errors import InputError
+from emdb.query.ask.prompts import KINDS
 from tests.footage import make_sound
 from tests.ingest.helpers import write_subtitles
 
@@ -21,7 +22,7 @@ def test_a_sound_file_is_heard_and_clipped(db, tmp_path, suffix, codec):
         assert not clip.streams.video and clip.duration / av.time_base == pytest.approx(1.5, abs=0.05)
 
 
-def test_a_sound_file_is_searched_asked_about_and_summarised(db, tmp_path, fake_models):
+def test_a_sound_file_is_searched_asked_about_and_summarised(db, tmp_path, fake_models, plans):
     write_subtitles(podcast := make_sound(tmp_path / "podcast.m4a", 40), *LINES)
     with pytest.raises(InputError, match="no videos found"):
         db.ingest(tmp_path)
@@ -32,16 +33,11 @@ def test_a_sound_file_is_searched_asked_about_and_summarised(db, tmp_path, fake_
         answer = db.ask(video, "When did the harbour bridge open?")
         assert answer.found and LINES[1] in answer.evidence[0].speech and not answer.evidence[0].frame_times_s
     assert not db.ask("podcast", "When is a giraffe shown?").found
-    for question, options in [
-        ("Summarise it", ()),
-        ("What happens at 0:30?", ()),
-        ("What comes after the welcome?", ()),
-        ("How many people are there?", ()),
-        ("Which comes first, the harbour or goodbye?", ()),
-        ("Which comes first?", ("the harbour", "goodbye")),
-        ("What colour is the bridge?", ("red", "blue")),
-    ]:
-        assert db.ask("podcast", question, options).stats.frames == 0
+    for kind in KINDS:
+        for question, options in [("And the bridge?", ()), ("At 0:30?", ()), ("Which?", ("red", "blue"))]:
+            plans[question] = [kind, "harbour bridge"]
+            answer = db.ask("podcast", question, options)
+            assert answer.answer and answer.stats.frames == 0
     [outline] = db.remember()
     assert [chapter.title for chapter in outline.chapters][1:] == ["No speech"]
     assert "harbour" in outline.summary and db.show("podcast").chapters == outline.chapters

@@ -45,6 +45,19 @@ print(told.called, constants.HF_HUB_DISABLE_TELEMETRY)
     assert output_of(code, tmp_path, ORT_DISABLE_TELEMETRY="1") == ["False", "False", "True", "True"]
 
 
+def test_openvino_loads_without_its_telemetry(tmp_path):
+    code = """
+class Stop:
+    def find_spec(self, name, *_):
+        if name.startswith("openvino_telemetry"):
+            os._exit(3)  # OpenVINO would swallow an exception
+sys.meta_path.insert(0, Stop())
+import emdb, openvino, openvino_genai, openvino_tokenizers
+print([name for name, module in sys.modules.items() if module and "openvino_telemetry" in name])
+"""
+    assert output_of(code, tmp_path) == ["[]"]
+
+
 def test_a_download_says_nothing_of_the_machine(tmp_path):
     code = """
 import emdb

@@ -51,6 +51,20 @@ def test_a_folder_in_the_file_is_relative_to_the_database(read, tmp_path):
     assert read('roles.embedder = "./mine"').roles["embedder"] == str(tmp_path / "mine")
 
 
+def test_a_profile_that_names_a_reader_is_told_what_to_do(read, tmp_path):
+    with pytest.raises(InputError, match=r"no reader role.*Remove it.*answerer") as caught:
+        read('roles.reader = "google/flan-t5-large"')
+    assert "emdb.toml" in str(caught.value)
+    with pytest.raises(InputError, match="no reader role"):
+        read_choices(tmp_path / "new", roles={"reader": "google/flan-t5-large"})
+
+
+def test_only_rounds_and_checks_may_be_none(read):
+    assert read("rounds = 0\nchecks = 0").budget == {"rounds": 0, "checks": 0}
+    with pytest.raises(InputError, match="frames must be a whole number, 1 or more"):
+        read("frames = 0")
+
+
 def test_a_bare_host_gets_the_usual_path():
     assert Server("http://localhost:11434/", "m").address == URL
 

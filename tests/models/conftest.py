@@ -20,6 +20,14 @@ def model_name(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def load_chat(model_name):
+    """The adapter for transformers, which a text model gets only on a GPU that has room for it."""
+    from emdb.models.language.chat import ChatModel
+
+    return cache(lambda name: ChatModel(model_name(name)))
+
+
+@pytest.fixture(scope="module")
 def load(model_name):
     """A role's adapter, picked as a user's choice of model would pick it."""
     return cache(lambda role, name: getattr(Models(Choices("cpu", {role: model_name(name)})), role))

@@ -9,7 +9,7 @@ from tests.fakes import FakeModels
 
 
 class Echo:
-    is_small = True
+    sees_pictures = True
 
     def __init__(self, role, notes):
         self._role, self._notes = role, notes
@@ -33,8 +33,4 @@ class EchoingModels(FakeModels):
     def __reduce__(self):
         return EchoingModels, (self._notes,)
 
-    def chosen(self, role):
-        return "echo" if role == "reader" else super().chosen(role)
-
     narrator = property(lambda self: Echo("narrator", self._notes))
-    reader = property(lambda self: Echo("reader", self._notes))

@@ -17,11 +17,11 @@ CALL_TEXT = '<tool_call>{"name": "look", "arguments": {"at_s": 3}}</tool_call>'
 
 
 @pytest.fixture
-def scripted(load, monkeypatch):
+def scripted(load_chat, monkeypatch):
     """A model whose decoding is forced to the given replies, and the prompts that it reads."""
 
     def script(name, *replies):
-        chat, waiting, read = load("reasoner", name), list(replies), []
+        chat, waiting, read = load_chat(name), list(replies), []
         generate = chat._model.generate
 
         def forced(input_ids, **options):
@@ -63,16 +63,8 @@ def test_a_template_without_tools_says_so_before_the_weights_load(model_name):
     chat = ChatModel(model_name("qwen3"))
     with pytest.raises(NoToolsError):
         chat.converse("", [["Why?"]], TOOLS, 8)
-    assert (chat.sees_pictures, chat.is_small, chat.can_think) == (False, True, True)
+    assert (chat.sees_pictures, chat.can_think) == (False, True)
     assert "_model" not in vars(chat)
-
-
-@pytest.mark.parametrize("name", ["qwen3", "qwen3_vl"])
-@pytest.mark.parametrize("margin", [0, 1])
-def test_smallness_follows_the_count_of_parameters(load, model_name, monkeypatch, name, margin):
-    count = load("reasoner", name)._model.num_parameters()
-    monkeypatch.setattr("emdb.models.language.chat.SMALL_MODEL_PARAMETERS", count + margin)
-    assert ChatModel(model_name(name)).is_small == bool(margin)
 
 
 @pytest.mark.parametrize(("name", "opening"), [("qwen3", "<think>"), ("qwen3_always_thinking", "")])
@@ -91,8 +83,8 @@ def test_a_thought_that_never_ends_gives_way_to_a_plain_reply(scripted, monkeypa
     assert chat.generate([["Why?"]], 8, think=True) == ["Red."]
 
 
-def test_a_template_without_a_switch_cannot_think(load):
-    assert not load("reasoner", "qwen3_with_tools").can_think
+def test_a_template_without_a_switch_cannot_think(load_chat):
+    assert not load_chat("qwen3_with_tools").can_think
 
 
 def test_tokens_are_counted_without_padding(scripted):

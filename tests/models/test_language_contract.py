@@ -10,6 +10,7 @@ from PIL import Image
 
 from emdb.config.profiles import Choices, Server
 from emdb.errors import ModelError
+from emdb.models.language.compact.model import CompactModel
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.registry import Models
 from tests.models.samples import picture, plain, real
@@ -28,12 +29,18 @@ class MemoryCache(dict):
         self.update(features)
 
 
-@pytest.fixture(scope="module", params=["qwen3", "qwen3_vl", "qwen25_vl", "server", real("answerer")])
-def model(request, model_name):
+@pytest.fixture(
+    scope="module", params=["qwen3", "compact", "qwen3_vl", "qwen25_vl", "server", real("narrator")]
+)
+def model(request, model_name, load_chat):
     if request.param == "server":
         pytest.importorskip("openai")
         with StandIn() as server:
             yield Models(Choices("cpu", {"answerer": Server(server.url, "m")})).answerer
+    elif request.param == "qwen3":
+        yield load_chat("qwen3")
+    elif request.param == "compact":
+        yield CompactModel(model_name("qwen3"))
     else:
         yield Models(Choices("cpu", {"answerer": model_name(request.param)}), MemoryCache()).answerer
 
@@ -95,8 +102,8 @@ def test_the_chat_adapter_gives_what_the_published_usage_gives(load, name):
     )
 
 
-def test_a_text_model_passes_over_pictures_and_does_not_think(load):
-    chat = load("reasoner", "qwen3")
+def test_a_text_model_passes_over_pictures_and_does_not_think(load_chat):
+    chat = load_chat("qwen3")
     assert chat.choose([SHOWN], "AB").tolist() == chat.choose([SHOWN[1:]], "AB").tolist()
     assert chat._tokenizer.decode(chat._inputs([READ], 1).input_ids[0]).endswith("</think>\n\n")
 
@@ -106,9 +113,9 @@ def test_a_text_model_cannot_narrate(load):
         load("narrator", "qwen3")
 
 
-def test_a_prompt_past_the_window_is_refused(load):
+def test_a_prompt_past_the_window_is_refused(load_chat):
     with pytest.raises(ModelError, match="reads 2048 tokens"):
-        load("reasoner", "qwen3").generate([["x" * 3000]], 4)
+        load_chat("qwen3").generate([["x" * 3000]], 4)
 
 
 @pytest.mark.parametrize(

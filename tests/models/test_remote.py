@@ -70,7 +70,7 @@ def test_batches_are_shared_and_come_back_in_order_though_a_worker_dies(address,
     with models_on_ray(address, models) as shared, metered() as usage:
         replies = [reply.split("/") for reply in shared.narrator.generate([[text] for text in texts], 7)]
         assert (shared.workers, usage.requests, usage.tokens) == (2, 5, 35)
-        assert shared.reader.generate([["f"]], 7) == [f"reader/f/{replies[0][2]}"]
+        assert shared.narrator.generate([["f"]], 7) == [f"narrator/f/{replies[0][2]}"]
         assert shared.answerer.generate([["Why?"]], 7) == ["The scene is empty."]
         assert shared.answerer.generate([], 7) == []
         found = shared.detector.detect(images, ["dot"])
@@ -95,7 +95,7 @@ def test_names_attributes_other_roles_and_servers_stay_the_drivers(address, tmp_
     with StandIn(Say("Served.")) as server:
         models = EchoingModels(tmp_path, Choices("cpu", {"answerer": Server(server.url, "m")}))
         with models_on_ray(address, models) as shared:
-            assert shared.name("narrator") == models.name("narrator") and shared.narrator.is_small
+            assert shared.name("narrator") == models.name("narrator") and shared.narrator.sees_pictures
             assert shared.embedder is models.embedder
             assert shared.answerer.generate([["Why?"]], 7) == ["Served."]
 

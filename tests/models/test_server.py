@@ -59,7 +59,7 @@ def test_a_label_goes_with_its_picture(serve, cap, sent):
     model, server = serve(max_images=cap)
     model.generate([["Frames: ", *frames, "Why?"]], 9)
     assert text_of(server.requests[0]["messages"][0]) == sent
-    assert (model.sees_pictures, model.is_small, model.can_think) == (cap > 0, False, True)
+    assert (model.sees_pictures, model.can_think) == (cap > 0, True)
 
 
 def test_each_thread_meters_its_own_requests_though_a_pool_sends_them(serve):
@@ -286,11 +286,13 @@ def test_a_failed_reply_is_not_remembered_and_each_model_keeps_its_own_memories(
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
 
     def ask(model):
-        return emdb.open(ingested.path, server=server.url, model=model).ask("colours", "When is it green?")
+        db = emdb.open(ingested.path, server=server.url, model=model)
+        return db.ask("colours", "When is it green?", preset="no-reasoning")
 
-    with StandIn(
-        lambda request: Say("Yes") if request.get("logprobs") else Say("It is", "length", 2)
-    ) as server:
+    def cut_narratives_short(request):
+        return Say("It is", "length", 2) if "<img>" in text_of(request["messages"][0]) else Say("green")
+
+    with StandIn(cut_narratives_short) as server:
         with pytest.raises(ModelError, match="cut its reply short"):
             ask("one")
         assert ingested.sql("SELECT * FROM memories").num_rows == 0
@@ -345,5 +347,6 @@ def test_a_real_server_narrates_reasons_and_answers(real_server, db, tmp_path):
     served = emdb.open(db.path, server=url, model=model)
     answer = served.ask("red", "Is the background red or blue?", ["blue", "red"])
     assert answer.choice == "B"
+    served.remember("red")
     (memory,) = db.sql("SELECT narrative, model FROM memories").to_pylist()
     assert "red" in memory["narrative"].lower() and memory["model"] == f"{model} at {url}"

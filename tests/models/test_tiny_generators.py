@@ -39,7 +39,7 @@ def test_smolvlms_prompts_and_replies_in_one_batch_get_the_librarys_logits(load,
 
 def test_smolvlm_says_what_it_is_without_its_weights(tmp_path):
     model = SmolVlm(str(tmp_path / "absent"), None)
-    assert (model.sees_pictures, model.is_small, model.can_think) == (True, True, False)
+    assert (model.sees_pictures, model.can_think) == (True, False)
     with pytest.raises(NoToolsError):
         model.converse("", [["Why?"]], [], 8)
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from emdb.config.presets import PRESETS
+from emdb.config.presets import PRESETS, PaperSettings
 from emdb.query import paper
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
@@ -58,7 +58,7 @@ def test_an_event_that_never_suffices_is_dropped(db, tmp_path, monkeypatch):
     monkeypatch.setattr(paper, "top_k", lambda run, _: _ends(run.library.footage(run.scope.only_video)))
     answer = db.ask("walls", "What is on the green wall?", preset="paper")
     assert "," in next(step.detail for step in answer.steps if step.name == "events")
-    assert [one.narrative for one in answer.evidence] == ["The scene is green."]
+    assert [cited.narrative for cited in answer.evidence] == ["The scene is green."]
 
 
 def _ends(footage):
@@ -68,7 +68,7 @@ def _ends(footage):
 def test_a_reasoner_that_can_think_does_and_memories_are_not_cut(ingested, monkeypatch):
     thoughts = []
 
-    def generate(self, prompts, max_tokens, on_text=None, *, think=False):
+    def generate(self, prompts, max_tokens, on_text=None, *, think=False, schema=None):
         thoughts.append(think)
         return ["Confidence: 0.85" if think else "long " * 1000] * len(prompts)
 
@@ -78,5 +78,22 @@ def test_a_reasoner_that_can_think_does_and_memories_are_not_cut(ingested, monke
     assert any(thoughts)
     assert any(step.detail.endswith("confidence 0.85") for step in answer.steps)
     assert any(
-        "long " * 1000 in part for part in ingested._models.answerer.prompts[0] if isinstance(part, str)
+        "long " * 1000 in part for part in ingested._models.narrator.shown[-1] if isinstance(part, str)
     )
+
+
+@pytest.mark.parametrize("name", [name for name in PRESETS if isinstance(PRESETS[name], PaperSettings)])
+def test_every_preset_runs_with_its_own_parts(ingested, name):
+    answer = ingested.ask("colours", "What is on the green wall?", ["purple", "green"], preset=name)
+    settings = PRESETS[name]
+    assert (answer.choice == "B") == bool(answer.stats.frames) == (name != "blind")
+    assert any(cited.narrative for cited in answer.evidence) == settings.narrative
+    assert any(cited.object_counts for cited in answer.evidence) == settings.relationships
+    assert any(step.name == "reason" for step in answer.steps) == settings.reasoning
+
+
+@pytest.mark.parametrize("sees", [False, True])
+def test_the_narrator_stands_in_for_an_answerer_that_cannot_see(ingested, sees):
+    ingested._models.answerer.sees_pictures = sees
+    assert "green" in ingested.ask("colours", "What is on the green wall?", preset="top-k").answer
+    assert bool(ingested._models.calls["answerer"]) == sees != bool(ingested._models.calls["narrator"])

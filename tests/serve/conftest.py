@@ -68,13 +68,13 @@ def paused_answer(monkeypatch):
 
     generate = FakeLanguageModel.generate
 
-    def paused(self, prompts, max_tokens, on_text=None):
+    def paused(self, prompts, max_tokens, on_text=None, **options):
         if on_text is None:
-            return generate(self, prompts, max_tokens)
+            return generate(self, prompts, max_tokens, **options)
         try:
             on_text("Well, ")
             Pause.release.wait()
-            replies = generate(self, prompts, max_tokens, on_text)
+            replies = generate(self, prompts, max_tokens, on_text, **options)
             Pause.completed = True
             return replies
         finally:

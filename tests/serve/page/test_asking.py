@@ -1,12 +1,14 @@
 """Asking, searching and reading beside the player."""
 
 import re
+import threading
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from emdb.store.sql.views import VIEWS
+from tests.fakes import FakeLanguageModel
 from tests.footage import make_video
 from tests.serve.page.steps import MARKUP, add_path, ask, downloaded, scrub_to, seek_by, submit
 
@@ -57,7 +59,8 @@ def test_a_new_user_adds_a_video_asks_and_plays_the_evidence(page, video):
     assert downloaded(page, card.get_by_role("button", name="Clip"))[4:8] == b"ftyp"
 
 
-def test_a_conversation_outlives_a_reload_and_goes_with_its_video(db, page, video):
+def test_a_conversation_outlives_a_reload_and_goes_with_its_video(db, page, video, plans):
+    plans["What happens next?"] = ["next", "red"]
     db.ingest(video)
     page.goto("/#/video/colours")
     scrub_to(page, 14)
@@ -74,10 +77,11 @@ def test_a_conversation_outlives_a_reload_and_goes_with_its_video(db, page, vide
     assert "red" not in page.evaluate("() => Object.values(localStorage).join()")
 
 
-def test_times_are_links_quotes_are_shown_and_every_occurrence_is_marked(two_videos, page):
+def test_times_are_links_quotes_are_shown_and_every_occurrence_is_marked(two_videos, page, plans):
+    plans["What is written about paint?"] = ["fact", "paint"]
     page.goto("/#/video/paint")
     links = ask(page, "Find every time it is red").locator(".answer-text a")
-    expect(links).to_have_text(["0:00-0:04", "0:08-0:12"])
+    expect(links).to_have_text(["0:00", "0:08"])
     expect(page.locator("#marks span")).to_have_count(2)
     assert seek_by(page, links.last) == pytest.approx(8, abs=0.5)
     expect(ask(page, "What is written about paint?").locator("blockquote").first).to_have_text("WET PAINT")
@@ -128,6 +132,24 @@ def test_times_are_read_as_people_type_them(page):
     assert dict(zip(typed, page.evaluate(script, list(typed)), strict=True)) == typed
 
 
+def test_evidence_is_shown_before_the_model_has_read_the_question(ingested, page, monkeypatch):
+    release, generate = threading.Event(), FakeLanguageModel.generate
+
+    def held(*arguments, **options):
+        release.wait()
+        return generate(*arguments, **options)
+
+    monkeypatch.setattr(FakeLanguageModel, "generate", held)
+    page.goto("/#/video/colours")
+    try:
+        submit(page, "Ask", "What happens in the green scene?")
+        expect(page.locator(".candidates .card-link").first).to_contain_text("0:06")
+        expect(page.locator(".turn")).not_to_contain_text("The scene is")
+    finally:
+        release.set()
+    expect(page.locator(".answer-text")).to_have_text("The scene is green.")
+
+
 def test_evidence_comes_first_and_an_answer_streams_beside_a_search(ingested, page, paused_answer):
     page.goto("/#/video/colours")
     submit(page, "Ask", "What happens in the red scene?")
@@ -141,7 +163,8 @@ def test_evidence_comes_first_and_an_answer_streams_beside_a_search(ingested, pa
     expect(page.locator(".candidates")).to_have_count(0)
 
 
-def test_the_transcript_follows_the_player_and_is_searched_and_saved(spoken, page):
+def test_the_transcript_follows_the_player_and_is_searched_and_saved(spoken, page, plans):
+    plans["What is said about the café?"] = ["fact", "café"]
     page.goto("/#/video/colours")
     scrub_to(page, 7)
     current = page.locator("#speech-list [aria-current]")

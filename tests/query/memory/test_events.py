@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from emdb.config import episodes as config
 from emdb.query.findings import Span
 from emdb.query.footage import Footage
-from emdb.query.memory.episodes import memorable_spans
+from emdb.query.memory.episodes import episode_spans
 from emdb.query.memory.events import event_expansion, event_segmentation
 from emdb.schemas.footage import Timeline
 from emdb.schemas.results import Video
@@ -107,7 +107,7 @@ def test_the_tree_tiles_the_video_and_children_tile_their_parent(timeline):
 @seeded
 @given(timelines)
 def test_the_spans_that_get_a_memory_tile_the_video(timeline):
-    spans = memorable_spans(
+    spans = episode_spans(
         Footage(Video("v", "v.mp4", "hash", 0.0, 64, 36, False, "ready"), timeline, build_tree(timeline), [])
     )
     assert [span.start_s for span in spans] + [timeline.ends_s[-1]] == [0] + [span.end_s for span in spans]

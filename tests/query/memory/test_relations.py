@@ -1,4 +1,3 @@
-from emdb.query.answer.counting import arrivals
 from emdb.query.memory.relations import count_evolution, location_evolution, track
 from emdb.schemas.results import Detection
 
@@ -21,13 +20,9 @@ def test_positions_are_given_where_they_change():
 
 def test_objects_keep_their_names_whatever_order_they_are_detected_in():
     seen = {0.0: [box("car", 0.1), box("car", 0.7)], 1.0: [box("car", 0.75), box("car", 0.15)]}
-    paths = {one.name: [found.x0 for found in one.boxes.values()] for one in track(seen)}
+    paths = {path.name: [found.x0 for found in path.boxes.values()] for path in track(seen)}
     assert paths == {"car": [0.1, 0.15], "car 2": [0.7, 0.75]}
 
 
 def test_nothing_seen_gives_no_text():
     assert count_evolution({0.0: []}) == location_evolution({0.0: []}) == ""
-
-
-def test_things_that_come_and_go_are_counted_once_a_visit():
-    assert arrivals([0, 1, 1, 0, 2, 1, 0]) == 3
