@@ -298,6 +298,8 @@ class FakeLanguageModel(Fake):
             entries = [*entries_in(prompt), *(f"The scene is {colour}." for colour in seen)]
             if topic:
                 return any(_overlap(topic, entry) >= 0.5 for entry in entries)
+            if kind in ("next", "previous"):  # which needs to be told where the thing itself is
+                return bool(entries and remarks)
             return bool(entries or (remarks and kind == "order"))
         if slots := _slots(ask_prompts.is_about(_SLOT, _SLOT), prompt):
             return _overlap(slots[1], slots[0]) >= 0.5

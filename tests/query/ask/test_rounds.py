@@ -229,6 +229,7 @@ def test_it_calls_across_the_library_within_the_filters(meeting, tmp_path):
 
 
 def test_one_frame_of_a_long_span_does_not_back_all_of_it(meeting):
-    script(meeting, [("look", {"frames": 1})], answered("Red.", (59, 61), (100, 101)))
-    [(start_s, end_s)] = spans(meeting.ask("meeting", "Which comes first, red or blue?"))
+    model = script(meeting, [("look", {"frames": 1})], answered("Yellow.", (59, 61), (110, 111)))
+    model.sees_pictures = False  # so that the first notes hold no frame
+    [(start_s, end_s)] = spans(meeting.ask("meeting", "What is the budget?"))
     assert 59 <= start_s < end_s <= 61

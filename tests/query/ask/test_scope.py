@@ -37,10 +37,9 @@ def test_what_lies_outside_the_span_is_not_found(meeting, ask, topic, span):
 @pytest.mark.parametrize("plan", [["next", "yellow"], ["next"]])
 def test_what_comes_next_is_not_taken_from_past_the_span(meeting, ask, plan):
     question = "And then?" if plan[1:] else "And after 1:19?"
-    assert "blue" in ask(plan, question).answer or "lodges" in ask(plan, question).answer
+    assert ask(plan, question).found
     meeting._models.narrator.shown.clear()
-    answer = ask(plan, question, end_s=80)
-    assert "blue" not in answer.answer
+    assert not ask(plan, question, end_s=80).found
     assert not [
         picture.time_s for picture in pictures_shown(meeting._models.narrator) if picture.time_s >= 80
     ]

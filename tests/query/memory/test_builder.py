@@ -16,9 +16,7 @@ def test_memories_are_built_once_and_shared_after_the_source_is_gone(db, video):
     later = db.ask("colours", "Who stands by the green wall?").stats
     assert (later.memories_built, later.memories_reused) == (0, 1)
     assert db.ask("colours", "When is it green?").evidence[0].narrative == "The scene is green."
-    assert db.sql("SELECT narrative FROM memories").to_pylist() == [
-        {"narrative": "The scene is green."}
-    ]
+    assert db.sql("SELECT narrative FROM memories").to_pylist() == [{"narrative": "The scene is green."}]
     assert db.sql("FROM answers").num_rows == 3
 
 
