@@ -55,10 +55,10 @@ def test_it_ingests_asks_and_counts_what_it_could_not(run, db, tmp_path):
 def test_labels_never_reach_the_pipeline(run):
     first = run({"colours": [qa(1, answer="A", time="00:01-00:04")]})
     second = run({"colours": [qa(1, answer="B", time="00:13-00:17") | {"question_type": ["x"]}]}, fresh=True)
-    first, second = run.asked.call_args_list
-    assert first == second
-    assert first.args == ("colours", "Which colour is red, in question 1?", ("red", "purple"))
-    assert first.kwargs == {"end_s": None, "preset": "default"}
+    call, again = run.asked.call_args_list
+    assert call == again
+    assert call.args == ("colours", "Which colour is red, in question 1?", ("red", "purple"))
+    assert call.kwargs == {"end_s": None, "preset": "default"}
     assert (first.correct, second.correct) == (1, 0)
 
 
