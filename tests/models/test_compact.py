@@ -90,14 +90,8 @@ def test_the_graph_gives_the_librarys_log_probabilities(compact, architecture):
         [reply] = model._loaded().run([Request(tokens, 8)])
         expected = log_probs_of(name, tokens + reply.tokens)[len(tokens) - 1 : -1]
         assert len(reply.tokens) > 1
-        print(
-            architecture,
-            np.abs(reply.log_probs - expected[range(len(expected)), reply.tokens]).max(),
-            np.abs(reply.log_probs - expected.max(axis=1)).max(),
-            expected.std(),
-        )
-        assert reply.log_probs == pytest.approx(expected[range(len(expected)), reply.tokens], abs=0.15)
-        assert reply.log_probs == pytest.approx(expected.max(axis=1), abs=0.15)
+        assert reply.log_probs == pytest.approx(expected[range(len(expected)), reply.tokens], abs=0.1)
+        assert reply.log_probs == pytest.approx(expected.max(axis=1), abs=0.1)
 
 
 @pytest.mark.parametrize("top", [15, 255])
@@ -110,11 +104,16 @@ def test_rounding_moves_no_weight_by_more_than_a_step(top):
 
 
 def test_a_reply_is_held_to_its_schema(model):
-    schema = {"type": "array", "prefixItems": [{"enum": ["moment", "fact"]}], "items": {"enum": ["a", "b"]}}
-    replies = model.generate([["Why?"], [LONG]], 100, schema=schema | {"maxItems": 3})
-    assert len(replies) == 2
-    for kind, *rest in map(json.loads, replies):
-        assert kind in ("moment", "fact") and set(rest) <= {"a", "b"} and len(rest) <= 2
+    """JSON allows any amount of white space, on which random weights may spend all their tokens."""
+    schema = {"type": "array", "prefixItems": [{"enum": ["moment", "fact"]}], "items": {"enum": ["a"]}}
+    allowed = [[kind, *rest] for kind in ("moment", "fact") for rest in ([], ["a"])]
+    spelt = [json.dumps(plan, separators=",:") for plan in allowed]
+    replies = model.generate(
+        [[f"Why {number}?"] for number in range(16)], 60, schema=schema | {"maxItems": 2}
+    )
+    assert all(any(plan.startswith("".join(reply.split())) for plan in spelt) for reply in replies)
+    finished = [json.loads(reply) for reply in replies if reply.endswith("]")]
+    assert finished and all(plan in allowed for plan in finished)
 
 
 def test_choices_are_the_librarys_chances_of_the_labels(compact):
