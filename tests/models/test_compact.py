@@ -1,6 +1,7 @@
 """The 4-bit runtime, on real architectures with tiny random weights."""
 
 import json
+import string
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -30,9 +31,9 @@ ARCHITECTURES = {
 LONG = " ".join(f"At {minute}:00 item {minute * 37 % 101} comes up." for minute in range(22))
 
 
-def save_model(folder, architecture, **settings):
+def save_model(folder, architecture, tokenizer=None, **settings):
     """Its matrices hold only values that 4 bits can, so that rounding hides no mistake in the graph."""
-    tokenizer = chat_tokenizer()
+    tokenizer = tokenizer or chat_tokenizer()
     tokens = {"vocab_size": len(tokenizer), "bos_token_id": None, "eos_token_id": tokenizer.eos_token_id}
     config = hf.AutoConfig.for_model(architecture, **SIZES | tokens | ARCHITECTURES[architecture] | settings)
     torch.manual_seed(0)
@@ -103,17 +104,17 @@ def test_rounding_moves_no_weight_by_more_than_a_step(top):
     assert (np.abs((steps.astype(int) - zeros) * scales - groups) <= 0.51 * scales).all()
 
 
-def test_a_reply_is_held_to_its_schema(model):
-    """JSON allows any amount of white space, on which random weights may spend all their tokens."""
-    schema = {"type": "array", "prefixItems": [{"enum": ["moment", "fact"]}], "items": {"enum": ["a"]}}
-    allowed = [[kind, *rest] for kind in ("moment", "fact") for rest in ([], ["a"])]
-    spelt = [json.dumps(plan, separators=",:") for plan in allowed]
-    replies = model.generate(
-        [[f"Why {number}?"] for number in range(16)], 60, schema=schema | {"maxItems": 2}
-    )
-    assert all(any(plan.startswith("".join(reply.split())) for plan in spelt) for reply in replies)
-    finished = [json.loads(reply) for reply in replies if reply.endswith("]")]
-    assert finished and all(plan in allowed for plan in finished)
+def test_a_reply_is_held_to_its_schema(compact, tmp_path):
+    """JSON allows any amount of white space, and random weights never stop, so this model can write none."""
+    letters = {letter: place for place, letter in enumerate(string.printable.rstrip())}
+    tokenizer = hf.Qwen2Tokenizer(vocab=letters, merges=[], eos_token="<|im_end|>")
+    tokenizer.chat_template = "{{ messages[-1].content }}"
+    model = CompactModel(save_model(tmp_path, "llama", tokenizer))
+    schema = {"type": "array", "prefixItems": [{"enum": ["moment", "fact"]}], "items": {"enum": ["a", "b"]}}
+    replies = model.generate([["Why?"], [LONG]], 40, schema=schema | {"maxItems": 3})
+    assert len(replies) == 2
+    for kind, *rest in map(json.loads, replies):
+        assert kind in ("moment", "fact") and set(rest) <= {"a", "b"} and len(rest) <= 2
 
 
 def test_choices_are_the_librarys_chances_of_the_labels(compact):
@@ -157,6 +158,14 @@ def test_a_listener_that_stops_a_reply_leaves_the_model_usable(model):
     before = model.generate([["Why?"]], 8)
     with pytest.raises(KeyboardInterrupt):
         model.generate([["How?"]], 200, stop)
+    assert model.generate([["Why?"]], 8) == before != [""]
+
+
+def test_a_process_that_dies_is_reported_and_started_again(model):
+    before, engine = model.generate([["Why?"]], 8), model._loaded()
+    engine._process.kill()
+    with pytest.raises(ModelError, match="language model stopped"):
+        engine.run([Request([1, 2], 8)])
     assert model.generate([["Why?"]], 8) == before != [""]
 
 
