@@ -118,7 +118,9 @@ def ask(args, scratch):
     names = ("a first question", "a follow-up", "the first evidence")
     for column, name in enumerate(names):
         columns = ([timing[column] for timing in timings if timing[column] is not None] for timings in rows)
-        report(f"{name}, median CPU-seconds", *(statistics.median(column or [math.nan]) for column in columns))
+        report(
+            f"{name}, median CPU-seconds", *(statistics.median(column or [math.nan]) for column in columns)
+        )
     report("peak memory of all processes, MB", *(timings[-1][-1] for timings in rows))
 
 

@@ -47,7 +47,10 @@ def main():
         signs = (1, -1, 0) if basis == "absent" else 1
         print(f'"{basis}": {tuple((signs * weights).round(2).tolist())},')
     others = ~np.eye(len(right), dtype=bool)
-    odds = [fit(bases[kept], features[kept], right[kept])[bases[at]] @ features[at] for at, kept in enumerate(others)]
+    odds = [
+        fit(bases[kept], features[kept], right[kept])[bases[at]] @ features[at]
+        for at, kept in enumerate(others)
+    ]
     for least, most in ((0.8, 1.01), (0.6, 0.8), (0.4, 0.6), (0, 0.4)):
         inside = right[(expit(odds) >= least) & (expit(odds) < most)]
         print(f"confidence from {least}: {inside.sum()} of {len(inside)} right")

@@ -44,6 +44,20 @@ class QueryContext:
 
 
 @dataclass(frozen=True)
+class Notes:
+    """What the answerer is shown."""
+
+    entries: Sequence[Finding]  # of the timeline, best first; one with no text is a frame
+    remarks: Sequence[str] = ()  # what the index worked out
+    # Where the index itself has the answer: its moments, and the log-odds that they are what was sought.
+    moments: Sequence[Finding] = ()
+    support: float | None = None
+    match: float | None = None  # search's score for the best of the entries
+    # The last question's entries. They come first and unchanged, so that the model need not read them again.
+    read_before: Sequence[Finding] = ()
+
+
+@dataclass(frozen=True)
 class Verdict:
     text: str
     found: bool

@@ -2,43 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from emdb.config import ask as config
-from emdb.config.search import HIT_MARGIN
+from emdb.query.ask import fetch
 from emdb.query.ask.checking import all_checked, best_checked
 from emdb.query.ask.clock import named_span
-from emdb.query.ask.context import QueryContext
-from emdb.query.ask.looking import frames_to_see, look
+from emdb.query.ask.context import Notes, QueryContext
+from emdb.query.ask.looking import look
 from emdb.query.ask.plan import Plan
 from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.query.memory import timeline
 from emdb.query.memory.outline import stored_outline
-from emdb.query.search.frames import frames_of
 from emdb.query.search.occurrences import find_occurrences, joined, sightings
-from emdb.query.search.pages import is_page
-from emdb.query.search.pictures import find_pictures
-from emdb.query.search.words import find_words
-from emdb.text.timecodes import format_span, format_time
+from emdb.query.search.pages import has_writing, is_page
+from emdb.text.timecodes import format_time
 from emdb.text.words import is_wordy
-
-
-@dataclass(frozen=True)
-class Notes:
-    """What the answerer is shown."""
-
-    entries: Sequence[Finding]  # of the timeline, best first; one with no text is a frame
-    remarks: Sequence[str] = ()  # what the index worked out
-    # Where the index itself has the answer: its moments, and the log-odds that they are what was sought.
-    moments: Sequence[Finding] = ()
-    support: float | None = None
-    match: float | None = None  # search's score for the best of the entries
-    # The last question's entries. They come first and unchanged, so that the model need not read them again.
-    read_before: Sequence[Finding] = ()
 
 
 def gather(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -51,13 +33,13 @@ def gather(context: QueryContext, plan: Plan) -> Iterator[Notes]:
 
 
 def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Notes]:
-    passages, moments = _passages(context, plan.subject), _pictures(context, plan.subject)
+    passages, moments = fetch.passages_for(context, plan.subject), fetch.pictures_for(context, plan.subject)
     pages = [moment for moment in moments[:1] if is_page(context.library, moment)]
     # The embedder finds a slide by how it looks, and across languages, where its words may not.
     written = [
         entry
         for page in pages
-        for entry in _words_at(page)
+        for entry in fetch.words_at(page)
         if entry.source == "text" and is_wordy(entry.text)
     ]
     if plan.kind != "list" and passages:  # a list's items are seldom called by the question's word for them
@@ -68,16 +50,16 @@ def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Not
     ranked = passages if is_sure else [*passages[:2], *written, *passages[2:]]
     if any(passage.meets(entry) for passage in passages[:2] for entry in context.read_before):
         new = [passage for passage in ranked if not _is_among(passage, context.read_before)]
-        entries = _fitted(context, new, room * config.FOLLOW_UP_ROOM)
+        entries = fetch.fitted(context, new, room * config.FOLLOW_UP_ROOM)
         yield Notes(
-            [*entries, *_first_frames(context, moments)], read_before=context.read_before, match=match
+            [*entries, *fetch.first_frames(context, moments)], read_before=context.read_before, match=match
         )
-    elif entries := _fitted(context, [*ranked[:2], *_around_focus(context), *ranked[2:]], room):
-        yield Notes([*entries, *_first_frames(context, moments)], match=match)
+    elif entries := fetch.fitted(context, [*ranked[:2], *fetch.around_focus(context), *ranked[2:]], room):
+        yield Notes([*entries, *fetch.first_frames(context, moments)], match=match)
     if moments and not pages:  # with no question: a vision model would make up a name or a reason
-        seen = _seen(context, moments, plan.subject, "")
+        seen = fetch.look_for(context, moments, plan.subject, "")
         if seen:
-            yield Notes([*seen, *entries[:2]], support=_if_guess(seen))
+            yield Notes([*seen, *entries[:2]], support=fetch.guess_support(seen))
 
 
 def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -85,37 +67,34 @@ def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
 
 
 def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
-    moments = _pictures(context, plan.subject)
-    at_s, footage = context.question.at_s, context.footage
-    if footage and moments and at_s is not None:
-        here = Finding(
-            footage,
-            Span(at_s, at_s).widened(config.INSTANT_S).within(context.scope.span.within(footage.span)),
-            at_s,
-        )
-        score = float(context.library.match(footage, plan.subject)[here.peak])
-        if (
-            score >= moments[0].score - HIT_MARGIN
-        ):  # "this" is what is on the screen, unless it is clearly not
-            yield Notes([*look(context, [here], plan.question or context.question.text), *_words_at(here)])
-    seen = _seen(context, moments, plan.subject, plan.question or context.question.text)
+    moments = fetch.pictures_for(context, plan.subject)
+    question = plan.question or context.question.text
+    if here := fetch.at_playhead(context, moments, plan.subject):
+        yield Notes([*look(context, [here], question), *fetch.words_at(here)])
+    elif moments and has_writing(moments[0]):  # shown a page, a vision model makes up what it says
+        yield from search(context, plan)
+    seen = fetch.look_for(context, moments, plan.subject, question)
     passages = [
-        passage for passage in _passages(context, plan.subject) if passage.rank >= config.HOPELESS_PASSAGE
+        passage
+        for passage in fetch.passages_for(context, plan.subject)
+        if passage.rank >= config.HOPELESS_PASSAGE
     ]
     if seen:
-        beside = _fitted(context, [*_words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
-        yield Notes([*seen, *beside], support=_if_guess(seen))
+        beside = fetch.fitted(context, [*fetch.words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
+        yield Notes([*seen, *beside], support=fetch.guess_support(seen))
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
-    if not seen or (passages[1:] and _if_guess(seen) is None):
-        yield Notes([*seen, *_fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
+    if not seen or (passages[1:] and fetch.guess_support(seen) is None):
+        yield Notes([*seen, *fetch.fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
 
 
 def find(context: QueryContext, plan: Plan) -> Iterator[Notes]:
-    if moments := _best_moments(context, plan.subject):
+    if moments := fetch.best_moments(context, plan.subject):
         best = moments[0]
         remark = f"{timeline.quoted(plan.subject)} is at {_when(context, best)}."
         others = [other for other in moments[1:] if other.support >= 0 and not other.meets(best)]
-        yield Notes(_for_tool_rounds(context, moments), [remark], [best, *others], best.support)
+        yield Notes(fetch.for_tool_rounds(context, moments), [remark], [best, *others], best.support)
+        if best.support >= config.COVERED_LOG_ODDS:  # it is there, yet its time was not the answer
+            yield from beside(context, replace(plan, kind="next"))
 
 
 def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -138,7 +117,9 @@ def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     more = f", and {len(found) - config.OCCURRENCES_TOLD} more" if found[config.OCCURRENCES_TOLD :] else ""
     count = f"{len(found)} time{'s' * (len(found) > 1)}"
     remark = f"{timeline.quoted(plan.subject)} is found {count}: at {times}{more}."
-    yield Notes(_for_tool_rounds(context, found), [remark], found, max(moment.support for moment in found))
+    yield Notes(
+        fetch.for_tool_rounds(context, found), [remark], found, max(moment.support for moment in found)
+    )
 
 
 def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -149,10 +130,10 @@ def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         span = Span(end_s, end_s + length_s) if plan.kind == "next" else Span(start_s - length_s, start_s)
         return span.within(context.scope.span.within(moment.footage.span))
 
-    if (anchor := _anchor(context, plan)) and side(anchor, config.BESIDE_S).length_s:
+    if (anchor := fetch.anchor_of(context, plan)) and side(anchor, config.BESIDE_S).length_s:
         footage = anchor.footage
-        entries = _timeline(context, footage, side(anchor, config.BESIDE_S))
-        entries = _fitted(
+        entries = fetch.timeline_of(context, footage, side(anchor, config.BESIDE_S))
+        entries = fetch.fitted(
             context,
             [*([anchor] if anchor.text else []), *(entries if plan.kind == "next" else entries[::-1])],
         )
@@ -160,7 +141,9 @@ def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
             question = plan.question
             entries = [
                 *look(
-                    context, _spread_frames(context, footage, side(anchor, config.BESIDE_SEEN_S)), question
+                    context,
+                    fetch.spread_frames(context, footage, side(anchor, config.BESIDE_SEEN_S)),
+                    question,
                 ),
                 *entries,
             ]
@@ -175,8 +158,9 @@ def compare(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         if plan.texts[1:] and not _are_things(context.question.options)
         else context.question.options or plan.texts
     )
-    likely = _pictures(context, " and ".join(things))
-    if likely:  # videos share no timeline, so the things are compared in the one that fits them best
+    likely = fetch.pictures_for(context, " and ".join(things))
+    # Videos share no timeline, so the things are compared in the one that fits them best. Pages are read.
+    if likely and not has_writing(likely[0]):
         footage, runs = likely[0].footage, {}
         for thing in things:
             candidates = sightings(context.library, footage, thing, context.scope.span)
@@ -188,7 +172,7 @@ def compare(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         shown = {thing: found for thing, found in runs.items() if found[0].support >= config.LOOSE_SUPPORT}
         moments = sorted((found[0] for found in shown.values()), key=lambda moment: moment.span)
         if shown:
-            yield Notes(_for_tool_rounds(context, moments), _compared(runs, shown), moments)
+            yield Notes(fetch.for_tool_rounds(context, moments), _compared(runs, shown), moments)
     yield from search(context, replace(plan, texts=(" ".join(things),)))
 
 
@@ -225,10 +209,10 @@ def outline(context: QueryContext, plan: Plan) -> Iterator[Notes]:
                 f"{chapter.title}: {chapter.summary}",
             )
             for chapter in (stored.chapters if stored else ())
-        ] or _timeline(context, footage, span)
+        ] or fetch.timeline_of(context, footage, span)
         if not stored and not _is_mostly_told(own, span):
             count = max(round(config.OUTLINE_ROOM * context.budget.frames / len(chosen)), 1)
-            frames = _spread_frames(context, footage, span, count)
+            frames = fetch.spread_frames(context, footage, span, count)
             own += [
                 entry
                 for frame in frames
@@ -257,139 +241,12 @@ _TOOLS: dict[str, Callable[[QueryContext, Plan], Iterator[Notes]]] = {
 }
 
 
-def _passages(context: QueryContext, subject: str) -> list[Finding]:
-    question = context.question
-    wordings = [subject, " ".join([question.text, *question.options])]
-    found = find_words(
-        context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
-    )
-    # Narratives exist only where earlier questions looked, so one that merely comes nearest is left out.
-    found = [passage for passage in found if passage.is_words or passage.score >= config.EVEN_PASSAGE]
-    return _noted(context, "words", found)
-
-
-def _pictures(context: QueryContext, subject: str) -> list[Finding]:
-    wordings = [subject, *(f"{subject}, {option}" for option in context.question.options)]
-    return _noted(context, "pictures", find_pictures(context.library, wordings, context.scope, context.focus))
-
-
-def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Finding]:
-    listed = ", ".join(f"{format_span(*finding.span)} {finding.rank:.1f}" for finding in found[:6])
-    context.note("retrieve", f"{kind}: {listed or 'none'}")
-    return found
-
-
-def _best_moments(context: QueryContext, subject: str) -> list[Finding]:
-    """Pictures and words in one ranking, checked."""
-    passages, pictures = _passages(context, subject), _pictures(context, subject)
-    # A check costs seconds, so none is spent on words that rank far below the pictures.
-    least = pictures[0].rank - config.CHECKED_MARGIN if pictures else -math.inf
-    words = best_checked(context, [passage for passage in passages if passage.rank >= least], subject)
-    seen = best_checked(context, pictures, subject)
-
-    def merit(moment: Finding) -> float:
-        is_agreed = any(map(moment.meets, (pictures if moment.text else passages)[:3]))
-        return moment.support + config.AGREEMENT_BOOST * is_agreed + config.MATCH_WEIGHT * moment.boost
-
-    quoted = [with_quote(passage, subject) if passage.is_words else passage for passage in words]
-    moments = sorted([*quoted, *seen], key=lambda moment: -merit(moment))
-    context.on_found(moments)
-    return moments
-
-
-def _anchor(context: QueryContext, plan: Plan) -> Finding | None:
-    """The moment that "before" or "after" counts from, for as long as it lasts."""
-    if (footage := context.footage) and (span := named_span(context.question.text, footage.span)):
-        return Finding(footage, span, span.start_s)
-    moments = _best_moments(replace(context, question=replace(context.question, options=())), plan.subject)
-    if not moments or moments[0].support < config.LOOSE_SUPPORT:
-        return None
-    best = moments[0]
-    runs = [] if best.text else sightings(context.library, best.footage, plan.subject, context.scope.span)
-    return next((best.over(run.span) for run in runs if run.span.meets(Span(best.time_s, best.time_s))), best)
-
-
-def _seen(context: QueryContext, moments: Sequence[Finding], subject: str, question: str) -> list[Finding]:
-    """A look at the best of the moments; nothing if none shows the subject and there is no choice to make."""
-    if context.library.models.answerer.sees_pictures:
-        return _first_frames(context, moments)
-    best = best_checked(context, moments, subject)[:1]
-    if not best or (best[0].support < config.LOOSE_SUPPORT and not context.question.options):
-        return []
-    ranked = [*best, *(moment for moment in moments if moment.span != best[0].span)]
-    context.on_found(ranked[:3])
-    return look(context, frames_to_see(ranked, min(context.budget.frames, config.FIRST_FRAMES)), question)
-
-
-def _if_guess(seen: Sequence[Finding]) -> float | None:
-    """The support of frames that do not show the subject, and were looked at only to choose an option."""
-    supports = [entry.support for entry in seen if entry.support < config.LOOSE_SUPPORT]
-    return min(supports, default=None)
-
-
-def _first_frames(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
-    """The best frame of each of the best moments, for a model that sees."""
-    count = min(context.budget.frames, config.FIRST_FRAMES) * context.library.models.answerer.sees_pictures
-    return list(moments[:count])
-
-
-def _for_tool_rounds(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
-    """The moments themselves, for a model that checks them on its own."""
-    frames = _first_frames(context, [moment for moment in moments if not moment.text])
-    return (
-        [*frames, *_fitted(context, [moment for moment in moments if moment.text])]
-        if context.budget.rounds
-        else []
-    )
-
-
-def _spread_frames(
-    context: QueryContext, footage: Footage, span: Span, count: int = config.FIRST_FRAMES
-) -> list[Finding]:
-    frames = frames_of(footage, span, count) if footage.video.has_picture else []
-    return [Finding(footage, span, footage.time_of(frame)) for frame in frames]
-
-
 def _read_span(context: QueryContext, footage: Footage, span: Span, question: str) -> Notes:
     around = span.widened(config.SPEECH_CONTEXT_S).within(context.scope.span)
-    entries = timeline.thinned(_timeline(context, footage, around), context.budget.context_chars)
-    frames = _spread_frames(context, footage, span, min(context.budget.frames, config.FIRST_FRAMES))
+    entries = timeline.thinned(fetch.timeline_of(context, footage, around), context.budget.context_chars)
+    frames = fetch.spread_frames(context, footage, span, min(context.budget.frames, config.FIRST_FRAMES))
     is_read = frames and all(is_page(context.library, frame) for frame in frames)
     return Notes([*look(context, frames, "" if is_read else question), *entries])
-
-
-def _timeline(context: QueryContext, footage: Footage, span: Span) -> list[Finding]:
-    return timeline.read(footage, span, context.seen_in(footage, span))
-
-
-def _words_at(moment: Finding) -> list[Finding]:
-    """What is on the screen and being said at a moment's best instant."""
-    instant = Span(moment.time_s, moment.time_s).widened(config.INSTANT_S).within(moment.span)
-    return [
-        entry.over(moment.span) if entry.source == "text" else entry
-        for entry in timeline.read(moment.footage, instant)
-    ]
-
-
-def _is_among(passage: Finding, entries: Sequence[Finding]) -> bool:
-    return any(timeline.repeats(passage, entry) for entry in entries)
-
-
-def _around_focus(context: QueryContext) -> list[Finding]:
-    """What "this" and "that" are likely to mean."""
-    if not (focus := context.focus):
-        return []
-    span = Span(focus.span.start_s, focus.span.end_s + config.FOCUS_READ_S).within(context.scope.span)
-    return timeline.thinned(_timeline(context, focus.footage, span), context.budget.context_chars // 3)
-
-
-def _fitted(context: QueryContext, entries: Sequence[Finding], room: float = 1.0) -> list[Finding]:
-    return timeline.best_that_fit(entries, int(room * context.budget.context_chars))
-
-
-def _when(context: QueryContext, moment: Finding) -> str:
-    video = "" if context.scope.only_video else f" in {moment.footage.video.video_id}"
-    return f"{format_time(moment.span.start_s)}{video}"
 
 
 def _is_mostly_told(entries: Sequence[Finding], span: Span) -> bool:
@@ -417,3 +274,12 @@ def _compared(runs: dict[str, list[Finding]], shown: dict[str, list[Finding]]) -
         f"Shortest: {quoted(min(seconds, key=seconds.__getitem__))}.",
         *(f"Never shown: {quoted(thing)}." for thing in runs if thing not in shown and thing == least_likely),
     ]
+
+
+def _is_among(passage: Finding, entries: Sequence[Finding]) -> bool:
+    return any(timeline.repeats(passage, entry) for entry in entries)
+
+
+def _when(context: QueryContext, moment: Finding) -> str:
+    video = "" if context.scope.only_video else f" in {moment.footage.video.video_id}"
+    return f"{format_time(moment.span.start_s)}{video}"

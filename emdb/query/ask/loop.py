@@ -6,8 +6,8 @@ import math
 
 from emdb.config import ask as config
 from emdb.query.ask import prompts
-from emdb.query.ask.context import QueryContext, Verdict
-from emdb.query.ask.gather import Notes, gather
+from emdb.query.ask.context import Notes, QueryContext, Verdict
+from emdb.query.ask.gather import gather
 from emdb.query.ask.plan import make_plan
 from emdb.query.ask.writing import answer_from, coverage_of, not_covered
 from emdb.query.search.pictures import find_pictures

@@ -17,15 +17,15 @@ from emdb.text.words import shortened
 KINDS = {
     "moment": "the time or place in the video where something comes",
     "times": "all the times that something comes",
-    "seen": "a colour, appearance or action that must be seen",
-    "next": "what comes after something",
+    "seen": "a colour, appearance or action",
+    "next": "what is done or said after something",
     "previous": "what comes before something",
     "list": "several things",
-    "order": "which thing is first, last, longest or missing",
+    "order": "which of two or more named things is first, last, longest or missing",
     "opening": "how the video starts",
     "ending": "how the video ends",
-    "summary": "what the whole video is about",
-    "fact": "anything else that is said or written",
+    "summary": "a summary of the whole video",
+    "fact": "a name, number, reason or anything else that is said or written",
 }
 _EXAMPLES = {
     "take me to where she tastes the soup": ["moment", "tasting soup"],
@@ -42,6 +42,10 @@ _EXAMPLES = {
     "(How much is the small room? 40 euros.) and the big one?": ["fact", "price of the big room"],
     "What is the girl carrying as she leaves?": ["seen", "a girl leaving"],
     "where does he go over the refund rules": ["moment", "refund rules"],
+    "Which dates are on the board? every one": ["list", "dates"],
+    "what does she get to after the budget?": ["next", "the budget"],
+    "Find the part on why prices rose": ["moment", "why prices rose"],
+    "What's the title of the series that this is from?": ["fact", "series title"],
     "What is said in the third minute?": ["fact", "2:00-3:00"],
 }
 _PLAN = (
@@ -98,7 +102,7 @@ def asked(question: Question, *, with_times: bool = False) -> str:
         lines.append(f"Earlier answer{citing}: {shortened(earlier.answer, EARLIER_CHARS)}")
     if question.at_s is not None:
         lines.append(f"The user's player is at {format_time(question.at_s)}.")
-    return "\n".join([*lines, f"Question: {question.text}"])
+    return "\n".join([*lines, f"{'New question' if earlier else 'Question'}: {question.text}"])
 
 
 def with_choices(question: Question) -> str:

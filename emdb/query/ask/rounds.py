@@ -13,8 +13,7 @@ from emdb.models.language.conversation import Call, Message, NoToolsError, Promp
 from emdb.models.runtime.usage import metered
 from emdb.query.ask import arguments, prompts
 from emdb.query.ask.citations import backed
-from emdb.query.ask.context import QueryContext, Verdict
-from emdb.query.ask.gather import Notes
+from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.tools import Toolbox
 from emdb.query.ask.writing import as_prompt
 from emdb.query.findings import Span

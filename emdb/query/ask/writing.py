@@ -6,8 +6,7 @@ from emdb.config import ask as config
 from emdb.models.language.conversation import Prompt
 from emdb.query.ask import prompts
 from emdb.query.ask.citations import matched
-from emdb.query.ask.context import QueryContext, Verdict
-from emdb.query.ask.gather import Notes
+from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.looking import pictures_of
 from emdb.query.memory import timeline
 from emdb.query.memory.prompts import labelled
@@ -34,12 +33,15 @@ def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -
 
 def coverage_of(context: QueryContext, notes: Notes) -> float:
     """The log-odds that the notes answer the question. Asked first, so that no guess is written."""
-    if notes.support is not None:
+    if notes.support is not None and (notes.support < config.COVERED_LOG_ODDS or context.question.options):
         return notes.support
     if not (notes.entries or notes.remarks or notes.read_before):
         return -config.SUREST_LOG_ODDS
     asked = [*prompts.notes(as_prompt(context, notes)), prompts.is_covered(context.question)]
     chance = chance_of_yes(context.library.models.answerer, asked)
+    if notes.support is not None:  # the index found it, and only a clear no says that more was asked
+        context.note("check", f"covers the question: yes {chance:.2f}")
+        return notes.support if chance >= config.LOCATED_CHANCE else logit(chance)
     # Search is a second opinion: a small model doubts some plain statements, and trusts its own knowledge.
     by_search = (
         0.0 if notes.match is None else config.COVERAGE_MATCH_WEIGHT * (notes.match - config.EVEN_PASSAGE)

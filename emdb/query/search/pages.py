@@ -23,11 +23,17 @@ _PAGES = (
 _SCENES = ("a photo", "a scene from a film", "a photo of people", "a cartoon scene")
 
 
+def has_writing(moment: Finding) -> bool:
+    around = Span(moment.time_s, moment.time_s).widened(config.SEARCH_GAP_S)
+    return any(
+        len(words_of(screen.text)) >= config.PAGE_WORDS for screen in moment.footage.words_in(around, "text")
+    )
+
+
 def is_page(library: Library, moment: Finding) -> bool:
     """A vision model that is shown a page answers from what it knows of the subject."""
     instant, footage = Span(moment.time_s, moment.time_s), moment.footage
-    screens = footage.words_in(instant.widened(config.SEARCH_GAP_S), "text")
-    if any(len(words_of(screen.text)) >= config.PAGE_WORDS for screen in screens):
+    if has_writing(moment):
         return True
     around = instant.widened(config.MENTION_GAP_S)
     has_words = footage.words_in(around, "speech") or footage.words_in(around, "text")

@@ -1,0 +1,154 @@
+"""Passages, pictures and spans of the timeline, within a question's scope and budget."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from emdb.config import ask as config
+from emdb.config.search import HIT_MARGIN
+from emdb.query.ask.checking import best_checked
+from emdb.query.ask.clock import named_span
+from emdb.query.ask.context import QueryContext
+from emdb.query.ask.looking import frames_to_see, look
+from emdb.query.ask.plan import Plan
+from emdb.query.ask.quotes import with_quote
+from emdb.query.findings import Finding, Span
+from emdb.query.footage import Footage
+from emdb.query.memory import timeline
+from emdb.query.search.frames import frames_of
+from emdb.query.search.occurrences import sightings
+from emdb.query.search.pictures import find_pictures
+from emdb.query.search.words import find_words
+from emdb.text.timecodes import format_span
+
+
+def passages_for(context: QueryContext, subject: str) -> list[Finding]:
+    question = context.question
+    wordings = [subject, " ".join([question.text, *question.options])]
+    found = find_words(
+        context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
+    )
+    # Narratives exist only where earlier questions looked, so one that merely comes nearest is left out.
+    found = [passage for passage in found if passage.is_words or passage.score >= config.EVEN_PASSAGE]
+    return _noted(context, "words", found)
+
+
+def pictures_for(context: QueryContext, subject: str) -> list[Finding]:
+    wordings = [subject, *(f"{subject}, {option}" for option in context.question.options)]
+    return _noted(context, "pictures", find_pictures(context.library, wordings, context.scope, context.focus))
+
+
+def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Finding]:
+    listed = ", ".join(f"{format_span(*finding.span)} {finding.rank:.1f}" for finding in found[:6])
+    context.note("retrieve", f"{kind}: {listed or 'none'}")
+    return found
+
+
+def best_moments(context: QueryContext, subject: str) -> list[Finding]:
+    """Pictures and words in one ranking, checked."""
+    passages, pictures = passages_for(context, subject), pictures_for(context, subject)
+    # A check costs seconds, so none is spent on words that rank far below the pictures.
+    least = pictures[0].rank - config.CHECKED_MARGIN if pictures else -math.inf
+    words = best_checked(context, [passage for passage in passages if passage.rank >= least], subject)
+    seen = best_checked(context, pictures, subject)
+
+    def merit(moment: Finding) -> float:
+        is_agreed = any(map(moment.meets, (pictures if moment.text else passages)[:3]))
+        return moment.support + config.AGREEMENT_BOOST * is_agreed + config.MATCH_WEIGHT * moment.boost
+
+    quoted = [with_quote(passage, subject) if passage.is_words else passage for passage in words]
+    moments = sorted([*quoted, *seen], key=lambda moment: -merit(moment))
+    context.on_found(moments)
+    return moments
+
+
+def at_playhead(context: QueryContext, moments: Sequence[Finding], subject: str) -> Finding | None:
+    """The frame on the user's screen, unless another fits the subject far better."""
+    at_s, footage = context.question.at_s, context.footage
+    if at_s is None or not footage or not moments:
+        return None
+    span = Span(at_s, at_s).widened(config.INSTANT_S).within(context.scope.span.within(footage.span))
+    here = Finding(footage, span, at_s)
+    return (
+        here if context.library.match(footage, subject)[here.peak] >= moments[0].score - HIT_MARGIN else None
+    )
+
+
+def anchor_of(context: QueryContext, plan: Plan) -> Finding | None:
+    """The moment that "before" or "after" counts from, for as long as it lasts."""
+    if (footage := context.footage) and (span := named_span(context.question.text, footage.span)):
+        return Finding(footage, span, span.start_s)
+    moments = best_moments(replace(context, question=replace(context.question, options=())), plan.subject)
+    if not moments or moments[0].support < config.LOOSE_SUPPORT:
+        return None
+    best = moments[0]
+    runs = [] if best.text else sightings(context.library, best.footage, plan.subject, context.scope.span)
+    return next((best.over(run.span) for run in runs if run.span.meets(Span(best.time_s, best.time_s))), best)
+
+
+def look_for(context: QueryContext, moments: Sequence[Finding], subject: str, question: str) -> list[Finding]:
+    """A look at the best of the moments; nothing if none shows the subject and there is no choice to make."""
+    if context.library.models.answerer.sees_pictures:
+        return first_frames(context, moments)
+    best = best_checked(context, moments, subject)[:1]
+    if not best or (best[0].support < config.LOOSE_SUPPORT and not context.question.options):
+        return []
+    ranked = [*best, *(moment for moment in moments if moment.span != best[0].span)]
+    context.on_found(ranked[:3])
+    return look(context, frames_to_see(ranked, min(context.budget.frames, config.FIRST_FRAMES)), question)
+
+
+def guess_support(seen: Sequence[Finding]) -> float | None:
+    """The support of frames that do not show the subject, and were looked at only to choose an option."""
+    supports = [entry.support for entry in seen if entry.support < config.LOOSE_SUPPORT]
+    return min(supports, default=None)
+
+
+def first_frames(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
+    """The best frame of each of the best moments, for a model that sees."""
+    count = min(context.budget.frames, config.FIRST_FRAMES) * context.library.models.answerer.sees_pictures
+    return list(moments[:count])
+
+
+def for_tool_rounds(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
+    """The moments themselves, for a model that checks them on its own."""
+    frames = first_frames(context, [moment for moment in moments if not moment.text])
+    return (
+        [*frames, *fitted(context, [moment for moment in moments if moment.text])]
+        if context.budget.rounds
+        else []
+    )
+
+
+def spread_frames(
+    context: QueryContext, footage: Footage, span: Span, count: int = config.FIRST_FRAMES
+) -> list[Finding]:
+    frames = frames_of(footage, span, count) if footage.video.has_picture else []
+    return [Finding(footage, span, footage.time_of(frame)) for frame in frames]
+
+
+def timeline_of(context: QueryContext, footage: Footage, span: Span) -> list[Finding]:
+    return timeline.read(footage, span, context.seen_in(footage, span))
+
+
+def words_at(moment: Finding) -> list[Finding]:
+    """What is on the screen and being said at a moment's best instant."""
+    instant = Span(moment.time_s, moment.time_s).widened(config.INSTANT_S).within(moment.span)
+    return [
+        entry.over(moment.span) if entry.source == "text" else entry
+        for entry in timeline.read(moment.footage, instant)
+    ]
+
+
+def around_focus(context: QueryContext) -> list[Finding]:
+    """What "this" and "that" are likely to mean."""
+    if not (focus := context.focus):
+        return []
+    span = Span(focus.span.start_s, focus.span.end_s + config.FOCUS_READ_S).within(context.scope.span)
+    return timeline.thinned(timeline_of(context, focus.footage, span), context.budget.context_chars // 3)
+
+
+def fitted(context: QueryContext, entries: Sequence[Finding], room: float = 1.0) -> list[Finding]:
+    return timeline.best_that_fit(entries, int(room * context.budget.context_chars))
