@@ -42,6 +42,8 @@ COVERED_LOG_ODDS = 0.0  # that the notes answer the question; with less it is "n
 # Citations.
 MAX_MATCHED = 8  # entries that are cited for an answer's words
 MATCHED_LETTERS = 6  # of the answer, that a further entry must account for
+GROUNDED_SHARE = 0.4  # of a doubtful answer's new words that its evidence must hold
+GROUNDED_WORDS = 3  # fewer new words than this are too few to judge
 QUOTE_WORDS = 45  # as much as a reader takes in at a glance
 QUOTED_SHARE = 0.7  # of a quote's words that a passage must hold, or the quote is dropped
 EVIDENCE_FRAMES = 3  # listed with each moment that is cited, beside its best

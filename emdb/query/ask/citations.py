@@ -8,6 +8,7 @@ from dataclasses import replace
 from emdb.config import ask as config
 from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
+from emdb.text.languages import may_be_english
 from emdb.text.words import content_words, coverage, missing_words
 
 
@@ -26,6 +27,16 @@ def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Findi
     likeliest = shown if all(entry.text for entry in shown) else sorted(shown, key=lambda entry: -entry.rank)
     cited += [entry for entry in likeliest[: 1 if cited else 2] if entry not in cited]
     return tuple(with_quote(entry, question, answer) if entry.is_words else entry for entry in cited)
+
+
+def is_grounded(answer: str, question: str, shown: Sequence[Finding]) -> bool:
+    """False where an answer's new words are mostly the model's own. Not for translations or frames."""
+    source = " ".join(entry.text for entry in shown)
+    new = [word for word in missing_words(content_words(answer), question) if len(word) > 3]
+    if len(new) < config.GROUNDED_WORDS or not all(entry.text for entry in shown):
+        return True
+    is_own = len(missing_words(new, source)) > (1 - config.GROUNDED_SHARE) * len(new)
+    return not (is_own and may_be_english(answer) and may_be_english(source))
 
 
 def backed(span: Span, quote: str, shown: Sequence[Finding]) -> Finding | None:

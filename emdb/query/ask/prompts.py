@@ -74,7 +74,7 @@ WHAT_IS_SEEN = "What does this image show?"
 _FORMS = {
     "moment": "Say in one short sentence at what time that is.",
     "times": "Answer in one short sentence that gives the times.",
-    "list": "Name briefly every such item that the notes hold, in one or two sentences.",
+    "list": "Answer in one sentence that names all of them.",
     "summary": "Answer in three or four sentences that name the main points in order.",
 }
 

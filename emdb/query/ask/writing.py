@@ -5,7 +5,7 @@ from __future__ import annotations
 from emdb.config import ask as config
 from emdb.models.language.conversation import Prompt
 from emdb.query.ask import prompts
-from emdb.query.ask.citations import matched
+from emdb.query.ask.citations import is_grounded, matched
 from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.looking import pictures_of
 from emdb.query.memory import timeline
@@ -54,6 +54,7 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
     model, question = context.library.models.answerer, context.question
     evidence = prompts.notes(as_prompt(context, notes))
     context.note("answer", f"from {len(notes.entries)} entries of the timeline")
+    shown, is_streamed = [*notes.entries, *notes.read_before], False
     if question.options:
         orders = context.budget.option_orders
         chances = softmax(option_scores(model, evidence, prompts.asked(question), question.options, orders))
@@ -61,15 +62,19 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         text, choice, support = question.options[best], LETTERS[best], logit(float(chances[best]))
     else:
         asked, choice = [*evidence, prompts.answer(question, form)], None
-        [text] = model.generate([asked], context.budget.reply_tokens, context.on_text)
-        if not text:
+        # Where coverage is doubtful, the answer is held back until its words are seen to be the video's.
+        is_streamed = coverage >= config.SURE_SUPPORT or notes.support is not None
+        [text] = model.generate(
+            [asked], context.budget.reply_tokens, context.on_text if is_streamed else None
+        )
+        if not text or not (is_streamed or is_grounded(text, question.text, shown)):
             return not_covered(context, notes, config.COVERED_LOG_ODDS)
         support = (
             coverage
             if notes.support is not None
             else logit(chance_of_yes(model, [*evidence, prompts.is_supported(question, text)]))
         )
-    cited = tuple(notes.moments) or matched(text, question.text, [*notes.entries, *notes.read_before])
+    cited = tuple(notes.moments) or matched(text, question.text, shown)
     basis = (
         "chosen"
         if choice
@@ -86,7 +91,7 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         confidence if found else min(confidence, 1 / len(question.options)),  # only a choice is ever a guess
         cited,
         choice,
-        is_streamed=not choice,
+        is_streamed=is_streamed,
         read=tuple(entry for entry in notes.read_before or notes.entries if entry.is_words),
     )
 
