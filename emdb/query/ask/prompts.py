@@ -52,7 +52,9 @@ _PLAN = (
     "Label each question about a video with the kind of answer that it wants, then give its topic in a few "
     "English words. Reply with one JSON array.\n\n"
     + "".join(f"{kind}: {meaning}\n" for kind, meaning in KINDS.items())
-    + "".join(f"\nQ: {text}\nA: {json.dumps(plan, separators=',:')}" for text, plan in _EXAMPLES.items())
+    + "".join(
+        f"\nQ: {text}\nA: {json.dumps(plan, separators=(',', ':'))}" for text, plan in _EXAMPLES.items()
+    )
 )
 _NOTES = (
     "Notes from a video, in time order. They were made by machine and have small slips. What is in quotation "

@@ -53,7 +53,7 @@ def call_tools(context: QueryContext, first: Notes) -> Verdict | None:
             wasted_rounds += useful == calls.useful
             if calls.verdict or is_last or wasted_rounds >= config.WASTED_ROUNDS:
                 break
-            messages += [turn, *(results or [[prompts.USE_A_TOOL]])]
+            messages += [turn, *results] if results else [turn, [prompts.USE_A_TOOL]]
     if not calls.verdict:
         context.note("reason", "the model's calls led to no answer")
     return calls.verdict

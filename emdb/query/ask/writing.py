@@ -13,11 +13,12 @@ from emdb.query.memory.prompts import labelled
 from emdb.query.odds import logit, sigmoid, softmax
 from emdb.query.options import chance_of_yes, option_scores
 from emdb.query.question import LETTERS
+from emdb.schemas.footage import Picture
 from emdb.text.languages import may_be_english
 
 
 def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -> Prompt:
-    names_video, parts = not context.scope.only_video, []
+    names_video, parts = not context.scope.only_video, list[str | Picture]()
     entries = [*timeline.in_time_order(notes.read_before), *timeline.in_time_order(notes.entries)]
     for place, entry in enumerate(entries):
         if entry.text and any(entry.text == other.text and entry.meets(other) for other in entries[:place]):

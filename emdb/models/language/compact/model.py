@@ -95,7 +95,11 @@ class CompactModel:
         self, requests: Sequence[Request], on_tokens: Callable[[Reply], None] | None = None
     ) -> list[Reply]:
         replies = self._loaded().run(requests, on_tokens) if requests else []
-        usage.record(requests=len(requests), tokens=sum(len(part.tokens) for part in (*requests, *replies)))
+        read, written = (
+            sum(len(request.tokens) for request in requests),
+            sum(len(reply.tokens) for reply in replies),
+        )
+        usage.record(requests=len(requests), tokens=read + written)
         return replies
 
     def _text(self, reply: Reply, max_tokens: int) -> str:
@@ -124,7 +128,7 @@ class CompactModel:
             if self._engine is None or not self._engine.is_alive:
                 with hub.loading(self._name):
                     folder = converted(self._name, f"language-{_GRAPH_VERSION}", self._convert)
-                stops, may_use_gpu = frozenset(self._vocabulary.stops), hardware.choice() != "cpu"
+                stops, may_use_gpu = self._vocabulary.stops, hardware.choice() != "cpu"
                 self._engine = Engine(
                     Setup(folder, stops, hardware.threads(), config.COMPACT_WINDOW_TOKENS, may_use_gpu)
                 )

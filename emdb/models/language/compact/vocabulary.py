@@ -27,7 +27,8 @@ class Vocabulary:
         self._markers = {key: settings[key] for key in ("bos_token", "eos_token") if settings.get(key)}
         stops = hub.settings(name, "generation_config.json").get("eos_token_id", [])
         own_stop = self._tokenizer.token_to_id(str(self._markers.get("eos_token")))
-        self.stops = {*(stops if isinstance(stops, list) else [stops]), own_stop} - {None}
+        stops = [*(stops if isinstance(stops, list) else [stops]), own_stop]
+        self.stops = frozenset(int(stop) for stop in stops if stop is not None)
         environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
         environment.filters["tojson"] = lambda value, **options: json.dumps(
             value, ensure_ascii=False, **options
