@@ -26,3 +26,4 @@ MAX_DETECTION_GAP_S = 15  # so that a person who enters a fixed view is counted
 RAY_RETRIES = 2  # a video that kills three workers is the cause, and fails alone
 RAY_CHUNKS_AHEAD = 2  # a worker waits once this many of its chunks are uncommitted
 RAY_WORKER_BYTES = 3 * 2**30  # one set of the cpu profile's ingest models at work
+RAY_REMEMBER_BYTES = 5 * 2**30  # likewise its narrator, detector and language model

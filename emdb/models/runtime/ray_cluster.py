@@ -19,9 +19,11 @@ from emdb.errors import InputError
 LOCAL = "local"
 
 
-def worker_class(ray: Any, worker: type) -> tuple[Any, int]:
+def worker_class(ray: Any, worker: type, worker_bytes: int = config.RAY_WORKER_BYTES) -> tuple[Any, int]:
     """`worker` as an actor that Ray restarts when it dies, and how many of them the cluster holds."""
-    options, most_workers = worker_shape([node["Resources"] for node in ray.nodes() if node["Alive"]])
+    options, most_workers = worker_shape(
+        [node["Resources"] for node in ray.nodes() if node["Alive"]], worker_bytes
+    )
     return ray.remote(max_restarts=-1, max_task_retries=config.RAY_RETRIES, **options)(worker), most_workers
 
 
@@ -31,7 +33,9 @@ def first_line(error: Exception) -> str:
     return (str(cause).strip() or type(cause).__name__).splitlines()[0]
 
 
-def worker_shape(nodes: list[dict[str, float]]) -> tuple[dict[str, float], int]:
+def worker_shape(
+    nodes: list[dict[str, float]], worker_bytes: int = config.RAY_WORKER_BYTES
+) -> tuple[dict[str, float], int]:
     """What one worker asks of Ray, and how many fit: one to a GPU, else as cores and memory allow."""
     if gpu_nodes := [node for node in nodes if node.get("GPU", 0) >= 1]:
         cpus = min(int(node.get("CPU", 0) // node["GPU"]) for node in gpu_nodes)
@@ -40,7 +44,7 @@ def worker_shape(nodes: list[dict[str, float]]) -> tuple[dict[str, float], int]:
     if not sizes:
         raise InputError("the Ray cluster has no node with a CPU; start its worker nodes first")
     # Separate videos scale better than threads, so a worker takes more cores only when memory is short.
-    cpus = max(-(-cores // max(1, int(memory // config.RAY_WORKER_BYTES))) for cores, memory in sizes)
+    cpus = max(-(-cores // max(1, int(memory // worker_bytes))) for cores, memory in sizes)
     return {"num_cpus": cpus}, sum(cores // cpus for cores, _ in sizes)
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from emdb.config.ingest import RAY_REMEMBER_BYTES
 from emdb.config.profiles import Server
 from emdb.errors import EmdbError, ModelError
 from emdb.models.language.conversation import Prompt
@@ -65,7 +66,7 @@ class _WorkerPool:
     def __init__(self, ray: Any, models: Models) -> None:
         self._ray = ray
         self._models = models
-        self._actor, self.size = worker_class(ray, Worker)
+        self._actor, self.size = worker_class(ray, Worker, RAY_REMEMBER_BYTES)
         self._workers: list[Any] = []
 
     def map(self, role: str, method: str, items: Sequence[Any], *arguments: Any, **options: Any) -> list[Any]:

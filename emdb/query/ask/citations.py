@@ -29,14 +29,18 @@ def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Findi
     return tuple(with_quote(entry, question, answer) if entry.is_words else entry for entry in cited)
 
 
-def is_grounded(answer: str, question: str, shown: Sequence[Finding]) -> bool:
-    """False where an answer's new words are mostly the model's own. Not for translations or frames."""
-    source = " ".join(entry.text for entry in shown)
-    new = [word for word in missing_words(content_words(answer), question) if len(word) > 3]
-    if len(new) < config.GROUNDED_WORDS or not all(entry.text for entry in shown):
+def is_grounded(answer: str, question: str, shown: Sequence[Finding]) -> bool | None:
+    """Whether the words that an answer adds to the question are the video's own. None if they cannot tell."""
+    added = missing_words(content_words(answer), question)
+    added = [word for word in added if len(word) > 3 or (word.isdigit() and len(word) > 1)]
+    written = " ".join(entry.text for entry in shown if entry.is_words)
+    if added and len(missing_words(added, written)) <= (1 - config.GROUNDED_SHARE) * len(added):
         return True
-    is_own = len(missing_words(new, source)) > (1 - config.GROUNDED_SHARE) * len(new)
-    return not (is_own and may_be_english(answer) and may_be_english(source))
+    # A translation, a short paraphrase and what was seen in a frame have words of their own too.
+    is_comparable = (
+        all(entry.is_words for entry in shown) and may_be_english(answer) and may_be_english(written)
+    )
+    return False if is_comparable and len(added) >= config.GROUNDED_WORDS else None
 
 
 def backed(span: Span, quote: str, shown: Sequence[Finding]) -> Finding | None:

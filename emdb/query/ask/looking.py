@@ -17,7 +17,9 @@ from emdb.query.memory.prompts import labelled
 from emdb.query.odds import softmax
 from emdb.query.options import option_scores
 from emdb.query.search.frames import distinct, frames_of
+from emdb.query.search.pages import has_writing
 from emdb.schemas.footage import Picture
+from emdb.text.words import missing_words, words_of
 
 
 def frames_to_see(moments: Sequence[Finding], count: int) -> list[Finding]:
@@ -57,7 +59,9 @@ def look(context: QueryContext, frames: Sequence[Finding], question: str) -> lis
         return [_chosen(context, frames), *_narrated(context, frames)]
     replies = replies_about(context, pictures_of(context, frames), question) if question else []
     answered = [
-        replace(frame, source="reply", text=reply) for frame, reply in zip(frames, replies, strict=False)
+        replace(frame, source="reply", text=reply)
+        for frame, reply in zip(frames, replies, strict=False)
+        if not _misreads(frame, reply)
     ]
     return [*answered, *_narrated(context, frames)]
 
@@ -67,6 +71,13 @@ def replies_about(context: QueryContext, pictures: Sequence[Picture], question: 
     replies = context.library.models.narrator.generate(asked, config.LOOK_TOKENS)
     context.note("look", f"{question} {' | '.join(replies)}")
     return replies
+
+
+def _misreads(frame: Finding, reply: str) -> bool:
+    """Asked about a page, a small vision model gives figures that are not on it."""
+    figures = [word for word in words_of(reply) if word.isdigit() and len(word) > 1]
+    written = " ".join(screen.text for screen in frame.footage.words_in(frame.span, "text"))
+    return has_writing(frame) and bool(missing_words(figures, written))
 
 
 def _chosen(context: QueryContext, frames: Sequence[Finding]) -> Finding:

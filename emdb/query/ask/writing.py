@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from emdb.config import ask as config
 from emdb.models.language.conversation import Prompt
 from emdb.query.ask import prompts
 from emdb.query.ask.citations import is_grounded, matched
 from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.looking import pictures_of
+from emdb.query.findings import Finding
 from emdb.query.memory import timeline
 from emdb.query.memory.prompts import labelled
 from emdb.query.odds import logit, sigmoid, softmax
@@ -68,8 +71,8 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         [text] = model.generate(
             [asked], context.budget.reply_tokens, context.on_text if is_streamed else None
         )
-        if not text or not (is_streamed or is_grounded(text, question.text, shown)):
-            return not_covered(context, notes, config.COVERED_LOG_ODDS)
+        if not text or not (is_streamed or _stands(text, question.text, shown, coverage)):
+            return not_covered(context, notes, min(coverage, config.COVERED_LOG_ODDS))
         support = (
             coverage
             if notes.support is not None
@@ -85,7 +88,10 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         if cited and cited[0].is_words
         else "seen"
     )
-    found, confidence = coverage >= config.COVERED_LOG_ODDS, _confidence(context, basis, coverage, support)
+    found, confidence = (
+        not choice or coverage >= config.COVERED_LOG_ODDS,
+        _confidence(context, basis, coverage, support),
+    )
     return Verdict(
         text,
         found,
@@ -95,6 +101,12 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         is_streamed=is_streamed,
         read=tuple(entry for entry in notes.read_before or notes.entries if entry.is_words),
     )
+
+
+def _stands(answer: str, question: str, shown: Sequence[Finding], coverage: float) -> bool:
+    """Where its words cannot tell, an answer stands if the question is more likely covered than not."""
+    grounded = is_grounded(answer, question, shown)
+    return coverage >= config.COVERED_LOG_ODDS if grounded is None else grounded
 
 
 def not_covered(context: QueryContext, nearest: Notes, coverage: float) -> Verdict:
