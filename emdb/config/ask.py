@@ -16,6 +16,7 @@ FOCUS_READ_S = 15.0  # past what the last answer cited, which a follow-up often 
 SPEECH_CONTEXT_S = 4.0  # the words around a moment that go with it
 PASSAGE_MARGIN = 7.0  # log-odds below the best passage, past which one is not worth its reading time
 FOLLOW_UP_ROOM = 0.3  # times the budget's context, for what a follow-up adds to the last question's notes
+NARRATIVES_READ = 2  # stored ones that match, beside the passages
 LIST_ROOM = 1.5  # times the budget's context, for a list
 OUTLINE_ROOM = 2.0  # likewise for the whole video, and times its frames
 BESIDE_ROOM = 0.4  # likewise for the words beside a look

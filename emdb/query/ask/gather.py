@@ -42,12 +42,17 @@ def search(context: QueryContext, plan: Plan, room: float = 1.0) -> Iterator[Not
         for entry in fetch.words_at(page)
         if entry.source == "text" and is_wordy(entry.text)
     ]
+    # A narrative is a model's loose account, so it never takes the place of the video's own words.
+    narratives = [passage for passage in passages if not passage.is_words][: config.NARRATIVES_READ]
+    passages = [passage for passage in passages if passage.is_words]
     if plan.kind != "list" and passages:  # a list's items are seldom called by the question's word for them
         least = max(passages[0].rank - config.PASSAGE_MARGIN, min(passages[0].rank, config.HOPELESS_PASSAGE))
         passages = [passage for passage in passages if passage.rank >= least]
     match = max((passage.score for passage in passages), default=None)
     is_sure = match is not None and match >= config.SURE_SUPPORT
-    ranked = passages if is_sure else [*passages[:2], *written, *passages[2:]]
+    ranked = [*passages[:2], *([] if is_sure else written), *narratives, *passages[2:]]
+    if narratives and match is not None:
+        match = max(match, config.EVEN_PASSAGE)
     if any(passage.meets(entry) for passage in passages[:2] for entry in context.read_before):
         new = [passage for passage in ranked if not _is_among(passage, context.read_before)]
         entries = fetch.fitted(context, new, room * config.FOLLOW_UP_ROOM)
