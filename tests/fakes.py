@@ -190,7 +190,7 @@ def _planned_question(prompt):
 def _question_on_notes(prompt):
     """The question that follows a set of notes, and the notes' lines that are not of the timeline."""
     opening, closing = text_of(ask_prompts.notes([_SLOT])).split(_SLOT)
-    pattern = re.escape(ask_prompts.asked(Question(_SLOT))).replace(_SLOT, "(.*)")
+    pattern = "(?:New q|Q)uestion: (.*)"
     text = text_of(prompt)
     if not text.startswith(opening) or not (asked := re.findall(f"^{pattern}$", text, re.MULTILINE)):
         return None
@@ -300,7 +300,7 @@ class FakeLanguageModel(Fake):
                 return any(_overlap(topic, entry) >= 0.5 for entry in entries)
             if kind in ("next", "previous"):  # which needs to be told where the thing itself is
                 return bool(entries and remarks)
-            return bool(entries or (remarks and kind == "order"))
+            return bool(entries or (remarks and kind in ("moment", "times", "order")))
         if slots := _slots(ask_prompts.is_about(_SLOT, _SLOT), prompt):
             return _overlap(slots[1], slots[0]) >= 0.5
         slots = _slots(ask_prompts.is_shown([], _SLOT), prompt)

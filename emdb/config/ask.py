@@ -38,6 +38,7 @@ COMPARED_MARGIN = 2.0  # below its best sighting, where a thing that is compared
 COVERAGE_MATCH_WEIGHT = 0.25  # of the best passage's score, beside the model's yes or no on coverage
 EVEN_PASSAGE = -2.0  # a score that counts neither for nor against that
 LOCATED_CHANCE = 0.2  # that a time answers the question, below which what follows it is read
+DOUBTED_TIME_LOG_ODDS = -0.1  # its coverage then: it is still the answer if nothing else is
 COVERED_LOG_ODDS = 0.0  # that the notes answer the question; with less, the next source is tried
 DOUBTFUL_LOG_ODDS = -1.0  # down to which an answer is still given, if its words are the video's own
 

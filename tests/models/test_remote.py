@@ -26,7 +26,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="module")
 def address():
-    sizes = {"num_cpus": 2, "num_gpus": 0, "_memory": 8 * 2**30, "object_store_memory": 80 * 2**20}
+    sizes = {"num_cpus": 2, "num_gpus": 0, "_memory": 12 * 2**30, "object_store_memory": 80 * 2**20}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(ROOT))  # for the fakes
         start_local(ray, **sizes)

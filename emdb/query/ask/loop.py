@@ -30,8 +30,11 @@ def work_out(context: QueryContext) -> Verdict:
             best, best_coverage = notes, coverage
         if coverage >= config.COVERED_LOG_ODDS:
             break
-    is_readable = best.support is None and best_coverage >= config.DOUBTFUL_LOG_ODDS
-    if best_coverage >= config.COVERED_LOG_ODDS or is_readable or context.question.options:
+    if best.support is None:
+        is_answerable = best_coverage >= config.DOUBTFUL_LOG_ODDS
+    else:
+        is_answerable = best.support >= config.COVERED_LOG_ODDS
+    if is_answerable or context.question.options:
         return answer_from(context, best, best_coverage, prompts.form_for(plan.kind))
     return not_covered(context, best, best_coverage)
 

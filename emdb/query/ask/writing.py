@@ -45,7 +45,7 @@ def coverage_of(context: QueryContext, notes: Notes) -> float:
     chance = chance_of_yes(context.library.models.answerer, asked)
     if notes.support is not None:  # the index found it, and only a clear no says that more was asked
         context.note("check", f"covers the question: yes {chance:.2f}")
-        return notes.support if chance >= config.LOCATED_CHANCE else logit(chance)
+        return notes.support if chance >= config.LOCATED_CHANCE else config.DOUBTED_TIME_LOG_ODDS
     # Search is a second opinion: a small model doubts some plain statements, and trusts its own knowledge.
     by_search = (
         0.0 if notes.match is None else config.COVERAGE_MATCH_WEIGHT * (notes.match - config.EVEN_PASSAGE)
