@@ -330,7 +330,8 @@ def test_remember_then_summary(cli, ingested, fake_models):
     assert "--all" in cli("remember", code=2).err
 
 
-def test_chat_keeps_the_playhead_and_the_last_answer(cli, ingested, monkeypatch):
+def test_chat_keeps_the_playhead_and_the_last_answer(cli, ingested, monkeypatch, plans):
+    plans["And what happens after that?"] = ["next", "green"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("@0:02\nWhat is happening here?\n@soon\n"))
     printed = cli("chat", "colours")
     assert printed.out.startswith("The scene is red.") and "not a time" in printed.err
