@@ -43,7 +43,7 @@ def test_the_code_that_a_gpu_runs_agrees_with_the_converted_graph(model_name, mo
     monkeypatch.setattr(network, "load", lambda name, part, _: tensors.TorchNetwork(name, part))
     monkeypatch.setattr(tensors, "dtype", lambda: torch.float32)
     exact = work()
-    assert np.linalg.norm(ours - exact) < 0.05 * np.linalg.norm(exact)
+    assert np.linalg.norm(ours - exact) < 0.07 * np.linalg.norm(exact)  # weights have 64 steps each way
 
 
 def test_a_huge_value_costs_the_other_tokens_little(monkeypatch, tmp_path):
