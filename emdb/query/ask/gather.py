@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from emdb.config import ask as config
+from emdb.config.search import SAME_PASSAGE_SHARE
 from emdb.query.ask import fetch
 from emdb.query.ask.checking import all_checked, best_checked
 from emdb.query.ask.clock import named_span
@@ -20,7 +21,7 @@ from emdb.query.memory.outline import stored_outline
 from emdb.query.search.occurrences import find_occurrences, joined, sightings
 from emdb.query.search.pages import has_writing, is_page
 from emdb.text.timecodes import format_time
-from emdb.text.words import is_wordy
+from emdb.text.words import coverage, is_wordy
 
 
 def gather(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -97,7 +98,9 @@ def find(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         best = moments[0]
         remark = f"{timeline.quoted(plan.subject)} is at {_when(context, best)}."
         others = [other for other in moments[1:] if other.support >= 0 and not other.meets(best)]
-        yield Notes(fetch.for_tool_rounds(context, moments), [remark], [best, *others], best.support)
+        # With its words, since "at what time" can ask for a time that is said.
+        entries = fetch.for_tool_rounds(context, moments) or fetch.fitted(context, [best] * best.is_words)
+        yield Notes(entries, [remark], [best, *others], best.support)
         if best.support >= config.COVERED_LOG_ODDS:  # it is there, yet its time was not the answer
             yield from beside(context, replace(plan, kind="next"))
 
@@ -115,7 +118,7 @@ def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         for mention in mentioned
         if not shown or mention.source == "text"
     ]
-    if not (found := joined([*shown, *mentioned], 0)[: config.MAX_OCCURRENCES]):
+    if not (found := joined([*shown, *mentioned] or _showings(context, plan), 0)[: config.MAX_OCCURRENCES]):
         yield from find(context, plan)  # it may be put in other words
         return
     times = ", ".join(_when(context, moment) for moment in found[: config.OCCURRENCES_TOLD])
@@ -252,6 +255,18 @@ def _read_span(context: QueryContext, footage: Footage, span: Span, question: st
     frames = fetch.spread_frames(context, footage, span, min(context.budget.frames, config.FIRST_FRAMES))
     is_read = frames and all(is_page(context.library, frame) for frame in frames)
     return Notes([*look(context, frames, "" if is_read else question), *entries])
+
+
+def _showings(context: QueryContext, plan: Plan) -> list[Finding]:
+    """Each time that the best slide is up, where a slide is described and not quoted."""
+    best = next(iter(fetch.best_moments(context, plan.subject)), None)
+    if not best or best.source != "text" or best.support < config.COVERED_LOG_ODDS:
+        return []
+    return [
+        best.over(Span(screen.start_s, screen.end_s).within(context.scope.span))
+        for screen in best.footage.words_in(context.scope.span, "text")
+        if coverage(best.text, screen.text) >= SAME_PASSAGE_SHARE
+    ]
 
 
 def _is_mostly_told(entries: Sequence[Finding], span: Span) -> bool:

@@ -74,7 +74,7 @@ ANSWER_NOW = "The budget is spent. Call `answer` now, with what you have."
 USE_A_TOOL = "Reply with a tool call. To give your answer, call `answer`."
 WHAT_IS_SEEN = "What does this image show?"
 _FORMS = {
-    "moment": "Say in one short sentence at what time that is.",
+    "moment": "Answer in one short sentence. If it asks for a place in the video, give its time.",
     "times": "Answer in one short sentence that gives the times.",
     "list": "Answer in one sentence that names all of them.",
     "summary": "Answer in three or four sentences that name the main points in order.",

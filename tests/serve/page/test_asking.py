@@ -71,6 +71,7 @@ def test_a_conversation_outlives_a_reload_and_goes_with_its_video(db, page, vide
     expect(ask(page, "What happens next?")).to_contain_text("The scene is green.")
     assert seek_by(page, page.locator(".turn .card-link").first) >= 12
 
+    db.forget("colours")
     db.ingest(make_video(video, [("cyan", 2)]))
     page.reload()
     expect(page.get_by_role("heading", name="Ask about this video")).to_be_visible()
