@@ -30,9 +30,8 @@ def main():
     print(f"starts in {sum(worker.cpu_times()[:2]):.0f} s")
     prompt = random.Random(0).choices(range(1_000, 20_000), k=READ_TOKENS)
     print(f"reads {READ_TOKENS / cpu_s(Request(prompt, 1)):.1f} tokens a second")
-    print(
-        f"writes {WRITTEN_TOKENS / cpu_s(Request([0], WRITTEN_TOKENS, pattern='( [a-z]){99}')):.1f} tokens a second"
-    )
+    endless = Request([0], WRITTEN_TOKENS, pattern="( [a-z]){99}")
+    print(f"writes {WRITTEN_TOKENS / cpu_s(endless):.1f} tokens a second")
     print(f"holds {worker.memory_info().rss / 1e6:,.0f} MB")
 
 

@@ -30,10 +30,10 @@ def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Findi
 
 
 def is_grounded(answer: str, question: str, shown: Sequence[Finding]) -> bool | None:
-    """Whether the words that an answer adds to the question are the video's own. None if they cannot tell."""
+    """Whether the words that an answer adds to the question are its evidence's. None if they cannot tell."""
     added = missing_words(content_words(answer), question)
     added = [word for word in added if len(word) > 3 or (word.isdigit() and len(word) > 1)]
-    written = " ".join(entry.text for entry in shown if entry.is_words)
+    written = " ".join(entry.text for entry in shown if entry.source != "memory")
     if added and len(missing_words(added, written)) <= (1 - config.GROUNDED_SHARE) * len(added):
         return True
     # A translation, a short paraphrase and what was seen in a frame have words of their own too.

@@ -87,7 +87,8 @@ def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     ]
     if seen:
         beside = fetch.fitted(context, [*fetch.words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
-        yield Notes([*seen, *beside], support=fetch.guess_support(seen))
+        sure = seen[0].support if seen[0].support >= config.SURE_SUPPORT else None
+        yield Notes([*seen, *beside], support=fetch.guess_support(seen), match=sure)
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
     if not seen or (passages[1:] and fetch.guess_support(seen) is None):
         yield Notes([*seen, *fetch.fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
