@@ -68,7 +68,7 @@ def test_a_conversation_outlives_a_reload_and_goes_with_its_video(db, page, vide
     ask(page, "When is it red?")
     page.reload()
     expect(page.locator(".question")).to_have_text(["What is happening here?", "When is it red?"])
-    expect(ask(page, "What happens next?")).to_contain_text("The scene is green.")
+    expect(ask(page, "What happens next?").locator(".answer-text")).to_contain_text("The scene is green")
     assert seek_by(page, page.locator(".turn .card-link").first) >= 12
 
     db.forget("colours")
