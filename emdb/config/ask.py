@@ -53,16 +53,14 @@ EVIDENCE_FRAMES = 3  # listed with each moment that is cited, beside its best
 
 # Confidence in log-odds, by what an answer rests on: (bias, weight of coverage, weight of support).
 CALIBRATION = {
-    "read": (0.0, 0.2, 0.2),
-    "seen": (-1.0, 0.2, 0.2),
-    "located": (0.0, 0.2, 0.2),
+    # Fitted by benchmarks/fit_confidence.py.
+    "read": (-0.55, 0.17, 0.16),
+    "seen": (-1.2, 0.06, 0.03),
+    "located": (-0.86, 0.11, 0.08),
+    "absent": (-0.96, -0.15, 0.0),
+    # Not fitted. A choice's support is its own odds.
     "chosen": (0.0, 0.0, 0.5),
-    "absent": (0.0, -0.3, 0.0),
-    "cited": (
-        -1.0,
-        1.0,
-        0.9,
-    ),  # through the `answer` tool: the share of citations that stand, and its own odds
+    "cited": (-1.0, 1.0, 0.9),  # by the `answer` tool: the share of citations that stand, and its own odds
 }
 SUREST_LOG_ODDS = 6.0  # more than this says no more
 

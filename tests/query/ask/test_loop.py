@@ -54,7 +54,7 @@ def test_what_is_not_there_is_not_found_and_no_guess_is_printed(meeting, ask, ki
     pieces = []
     answer = ask([kind, "purple insurance"], on_text=pieces.append)
     assert (answer.found, answer.answer, pieces) == (False, NOT_COVERED, [NOT_COVERED])
-    assert answer.confidence > 0.5  # that it is not there
+    assert answer.confidence > 0.4  # that it is not there; a doubtful "not covered" gets about 0.3
 
 
 def test_what_is_not_found_has_the_nearest_moments(ingested, ask):
