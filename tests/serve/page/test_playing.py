@@ -47,7 +47,7 @@ def test_a_link_opens_at_its_second_with_sound(db, page, tmp_path, name):
     db.ingest(source, only="frames")
     page.goto(f"/#/video/{source.stem}?t=13")
     player = page.locator("#player")
-    expect(player).to_have_attribute("src", re.compile("playable$"))
+    expect(player).to_have_attribute("src", re.compile(r"playable(&|\?|$)"))
     expect(page.locator("#player-notice")).to_be_empty()
     expect(player).to_have_js_property("readyState", 4)
     expect_sound(page)
@@ -59,7 +59,7 @@ def test_stored_frames_stand_in_for_a_picture_that_the_browser_cannot_decode(db,
     db.ingest(make_video(tmp_path / "old.avi", codec="mpeg4", sound=True), only="frames")
     page.goto("/#/video/old?t=13")
     expect(page.locator("#player-notice")).to_contain_text("Showing the stored frames, with the sound")
-    expect(page.locator("#still")).to_have_attribute("src", re.compile(r"time_s=1[3-7]$"))
+    expect(page.locator("#still")).to_have_attribute("src", re.compile(r"time_s=1[3-7](&|\?|$)"))
     expect_sound(page)
 
 
@@ -69,7 +69,7 @@ def test_stored_frames_stand_in_for_a_source_that_is_gone(db, page, video):
     page.goto("/#/video/colours?t=17")
     expect(page.locator("#player-notice")).to_contain_text("is gone")
     expect(page.locator("#still")).to_have_js_property("naturalWidth", 96)
-    expect(page.locator("#still")).to_have_attribute("src", re.compile(r"time_s=17$"))
+    expect(page.locator("#still")).to_have_attribute("src", re.compile(r"time_s=17(&|\?|$)"))
     expect(page.locator("#clock")).to_have_text("0:18 / 0:18")
 
 
