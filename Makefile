@@ -8,7 +8,7 @@ EMDB := $(BIN)/emdb --db $(DEMO)/db
 
 CHECK_PYTHON := $(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("emdb needs Python 3.11 to 3.14: pass PYTHON=python3.14")'
 
-.PHONY: demo test lint wheel-install wheel-demo
+.PHONY: demo test quality lint wheel-install wheel-demo
 
 demo: $(VENV)/.installed $(DEMO)/videos
 	$(EMDB) ingest $(DEMO)/videos
@@ -17,8 +17,12 @@ demo: $(VENV)/.installed $(DEMO)/videos
 	$(EMDB) sql "SELECT video_id, start_s, narrative FROM memories"
 
 # For example: make test ARGS='-m "not weights"'
-test: $(VENV)/.installed-dev $(DEMO)/videos
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+test: $(VENV)/.installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/test_quality.py $(ARGS)
+
+# Real models answer 24 questions. It is apart from `test` since a slow processor takes over ten minutes.
+quality: $(VENV)/.installed-dev $(DEMO)/videos
+	$(BIN)/python -m pytest tests/test_quality.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/python -m ruff check .

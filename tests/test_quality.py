@@ -1,4 +1,4 @@
-"""Guards the answers of the real models, on the demo's clips. `make test` downloads them."""
+"""Guards the answers of the real models, on the demo's clips. Run it with `make quality`."""
 
 import re
 import shutil
