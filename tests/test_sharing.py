@@ -14,7 +14,7 @@ from tests.store.writes import CHUNK_S, before_each_write
 QUESTION = "When is it green?"
 
 # Every asker is held at its first save until all have built the same memory.
-ASKER = f"""
+ASKER = """
 import sys, emdb, emdb.models.registry, emdb.store.derived_cache, tests.fakes
 emdb.models.registry.Models = tests.fakes.FakeModels
 DerivedCache = emdb.store.derived_cache.DerivedCache
@@ -27,7 +27,7 @@ def save_together(*args):
     save(*args)
 
 DerivedCache.save_memories = save_together
-print(emdb.open(sys.argv[1]).ask("colours", {QUESTION!r}).answer)
+print(emdb.open(sys.argv[1]).ask("colours", "What is on the green wall?").answer)
 """
 
 LOCK_HOLDER = """
