@@ -89,7 +89,7 @@ def test_noise_of_any_shape_holds_no_text(reader, shape):
 def test_a_place_that_stays_unsure_gets_no_more_second_looks(reader, monkeypatch):
     looks, seen = [], []
     monkeypatch.setattr(reader, "_recognise", lambda *crops: (0.9, "a scrawl"))
-    monkeypatch.setattr(reader, "_second_looks", lambda crop, first: looks.append(first) or [])
+    monkeypatch.setattr(reader, "_retry_readings", lambda crop, first: looks.append(first) or [])
     for minute in range(4):
         assert reader.read(page((640, 360), ((20, 210), f"Leaves at 10:4{minute}")), seen)
     assert len(looks) == 2
