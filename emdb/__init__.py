@@ -19,8 +19,10 @@ from emdb.schemas.results import (
     Step,
     Still,
     Summary,
+    TimelineEpisode,
     Track,
     Video,
+    VideoTimeline,
     VideoWarning,
 )
 from emdb.telemetry import disable_telemetry
@@ -52,8 +54,10 @@ __all__ = [
     "Still",
     "StoreError",
     "Summary",
+    "TimelineEpisode",
     "Track",
     "Video",
+    "VideoTimeline",
     "VideoWarning",
     "open",
 ]

@@ -8,10 +8,10 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from emdb.errors import InputError, StoreError
 from emdb.lazy import BuiltOnce, drop_built
@@ -30,6 +30,7 @@ from emdb.schemas.results import (
     Still,
     Summary,
     Video,
+    VideoTimeline,
 )
 
 if TYPE_CHECKING:
@@ -217,11 +218,46 @@ class Database:
                 library, workers = Library(self._store, shared), shared.workers
             return [remember(library, self._described(video), on_progress, workers) for video in chosen]
 
-    def summary(self, video: PathLike, *, on_progress: Callable[[Progress], None] | None = None) -> Outline:
-        """The video's summary and chapters, which are built on first use."""
+    def summary(
+        self, video: PathLike, *, redo: bool = False, on_progress: Callable[[Progress], None] | None = None
+    ) -> Outline:
+        """The video's summary and chapters, which are built on first use, or again with `redo`."""
+        from emdb.query.memory.redo import outline_set_aside
         from emdb.query.memory.remember import summary
 
-        return summary(self._library, self._described(self.video(video)), on_progress)
+        found = self._described(self.video(video))
+        with outline_set_aside(self._library, found) if redo else nullcontext():
+            return summary(self._library, found, on_progress)
+
+    @overload
+    def timeline(
+        self,
+        video: PathLike,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        *,
+        format: None = None,
+    ) -> VideoTimeline: ...
+
+    @overload
+    def timeline(
+        self, video: PathLike, start_s: float | None = None, end_s: float | None = None, *, format: str
+    ) -> str: ...
+
+    def timeline(
+        self,
+        video: PathLike,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        *,
+        format: str | None = None,
+    ) -> VideoTimeline | str:
+        """What is stored of each episode that meets a span; with a `format`, as `text` or `markdown`."""
+        from emdb.query.stored_timeline import stored_timeline
+        from emdb.query.timeline_formats import format_timeline
+
+        timeline = stored_timeline(self._library, self.video(video), start_s, end_s)
+        return timeline if format is None else format_timeline(timeline, format)
 
     def sql(self, query: str) -> pa.Table:
         """Run one SELECT over the views and `search(text, k)`. It can neither change nor open a file."""

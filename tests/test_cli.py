@@ -330,6 +330,23 @@ def test_remember_then_summary(cli, ingested, fake_models):
     assert "--all" in cli("remember", code=2).err
 
 
+def test_the_timeline_before_and_after_remember(cli, ingested, fake_models):
+    fake_models.calls.clear()
+    bare = cli("timeline", "colours", "--from", "7", "--to", "0:11")
+    assert bare.out == "colours  0:07-0:11\n\n[2] 0:06-0:12\n    objects: square 1\n"
+    assert "narratives and chapters" in bare.err and "emdb remember colours" in bare.err
+    assert not fake_models.calls
+    cli("remember", "colours")
+    notes = cli("timeline", "colours", "--format", "markdown")
+    assert "## Summary" in notes.out and "- Seen: The scene is green" in notes.out and not notes.err
+    assert json.loads(cli("timeline", "colours", "--json").out)["episodes"][2]["start_s"] == 12
+    assert "ends at 0:18" in cli("timeline", "colours", "--from", "5:00", code=1).err
+    assert "earlier" in cli("timeline", "colours", "--from", "9", "--to", "3", code=2).err
+    fake_models.calls.clear()
+    cli("summary", "colours", "--redo")
+    assert fake_models.calls["answerer"]
+
+
 def test_chat_keeps_the_playhead_and_the_last_answer(cli, ingested, monkeypatch, plans):
     plans["And what happens after that?"] = ["next", "green"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("@0:02\nWhat is happening here?\n@soon\n"))

@@ -23,6 +23,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "search": asking.search,
     "remember": memories.remember,
     "summary": memories.summary,
+    "timeline": memories.timeline,
     "sql": library.sql,
     "export": library.export,
     "list": library.list_videos,

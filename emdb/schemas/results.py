@@ -135,6 +135,33 @@ class Outline:
 
 
 @dataclass(frozen=True)
+class TimelineEpisode:
+    """What is stored about one episode."""
+
+    number: int  # counted from 1 through the whole video
+    start_s: float
+    end_s: float
+    narrative: str  # empty until it is written
+    speech: tuple[Cue, ...]
+    screen_text: tuple[Cue, ...]  # only the lines that are new
+    objects: dict[str, int]  # by label, the most that are in view at once
+    notes: tuple[Cue, ...]  # what earlier questions found out
+
+
+@dataclass(frozen=True)
+class VideoTimeline:
+    """What `emdb timeline` prints."""
+
+    video_id: str
+    start_s: float  # of the span asked for; its first and last episodes may reach outside
+    end_s: float
+    summary: str  # of the whole video
+    chapters: tuple[Chapter, ...]
+    episodes: tuple[TimelineEpisode, ...]
+    missing: tuple[str, ...]  # "narratives" or "chapters", which `remember` writes
+
+
+@dataclass(frozen=True)
 class Track:
     """One object, for as long as it stays in view."""
 

@@ -1,13 +1,15 @@
 """What the housekeeping commands print."""
 
 import io
+import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 
 from emdb.cli.render.answers import print_evidence
 from emdb.cli.render.tables import print_table
 from emdb.cli.render.text import note, say, single_line
-from emdb.schemas.results import Check, Ingested, Outline, Summary, Video
+from emdb.schemas.results import Check, Ingested, Outline, Summary, Video, VideoTimeline
 from emdb.text.timecodes import format_span, format_time
 
 
@@ -87,13 +89,23 @@ def print_summary(summary: Summary) -> None:
 
 
 def print_transcript(transcript: str, *, is_file: bool) -> None:
-    """Redirected SRT or VTT is written as UTF-8 in any locale, and keeps its text-direction marks."""
+    """A redirected file is written as UTF-8 in any locale, and keeps its text-direction marks."""
     if is_file and not sys.stdout.isatty() and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
         sys.stdout.write(transcript)
     else:
         for line in transcript.splitlines():
             say(line)
+
+
+def print_timeline(timeline: VideoTimeline, format: str) -> None:
+    from emdb.query.timeline_formats import format_timeline
+
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    print_transcript(format_timeline(timeline, format, width), is_file=format != "text")
+    if timeline.missing:
+        command = f"emdb remember {shlex.quote(timeline.video_id)}"
+        note(f"There are {' and '.join(timeline.missing)} still to write. `{command}` writes them.")
 
 
 def print_tags(video: Video) -> None:

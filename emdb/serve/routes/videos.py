@@ -13,7 +13,7 @@ from emdb.config import limits
 from emdb.config.serve import FRAME_CACHE_S
 from emdb.database import Database
 from emdb.errors import InputError, MediaError
-from emdb.schemas.results import Detection, Still, Video
+from emdb.schemas.results import Detection, Still, Video, VideoTimeline
 from emdb.serve.arguments import Seconds
 from emdb.serve.copies import PlayableCopies
 from emdb.serve.responses import JsonResponse
@@ -50,6 +50,14 @@ def video_routes(db: Database, copies: PlayableCopies) -> APIRouter:
     def timeline(video: str) -> Response:
         """Its `change` scores, `episodes` and `speech`, and any `memories`, `chapters` and `summary`."""
         return JsonResponse(read_timeline(db, find(video)))
+
+    @routes.get("/{video}/episodes", response_model=VideoTimeline)
+    def episodes(
+        video: str, start_s: Seconds = 0.0, end_s: Seconds | None = None, format: str | None = None
+    ) -> Response:
+        """What is seen, said and shown in each episode; with a `format`, as `text` or `markdown`."""
+        found = db.timeline(find(video).video_id, start_s, end_s, format=format)
+        return Response(found, media_type="text/plain") if format else JsonResponse(found)
 
     @routes.get("/{video}/transcript", response_class=Response)
     def transcript(video: str, format: str = "text") -> Response:

@@ -54,7 +54,6 @@ def test_a_new_user_adds_a_video_asks_and_plays_the_evidence(page, video):
     expect(card).to_contain_text("The scene is green")
     expect(turn.locator(".answer-text")).to_contain_text("green")
     expect(card.locator(".box").first).to_have_text("square")
-    expect(page.locator("#memory-list")).to_contain_text("The scene is green")
     assert 6 <= seek_by(page, card.locator(".card-link")) < 12
     assert downloaded(page, card.get_by_role("button", name="Clip"))[4:8] == b"ftyp"
 
@@ -198,6 +197,20 @@ def test_the_summary_is_written_and_its_chapters_are_on_the_timeline(db, page, t
     expect(page.locator("#summary p")).to_have_text(db.summary("film").summary)
     assert seek_by(page, page.locator("#chapter-list a").last) == pytest.approx(6, abs=0.5)
     expect(page.locator("#chapter-list [aria-current] b")).to_have_text(MARKUP)
+
+
+def test_the_timeline_follows_the_player_and_is_saved_as_notes(spoken, page):
+    page.goto("/#/video/colours")
+    page.get_by_role("tab", name="Timeline").click()
+    episodes = page.locator("#episode-list a")
+    expect(episodes.nth(0)).to_contain_text("kettle & x < y boils")
+    page.get_by_role("button", name="Build all memories").click()
+    expect(episodes.nth(1)).to_contain_text("The scene is green")
+    expect(page.locator("#build-memories")).to_be_empty()
+    assert seek_by(page, episodes.last) == pytest.approx(12, abs=0.5)
+    expect(page.locator("#episode-list [aria-current]")).to_contain_text("Goodbye.")
+    notes = downloaded(page, page.get_by_role("button", name="Download notes"))
+    assert notes.decode() == spoken.timeline("colours", format="markdown")
 
 
 def test_search_keeps_its_scope_and_takes_filters_and_pictures(two_videos, page, tmp_path):

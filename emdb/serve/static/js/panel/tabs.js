@@ -31,6 +31,7 @@ function draw() {
     library: narrow.matches && view === "library",
     ask: mayAsk,
     search: mayAsk,
+    episodes: view === "video",
     transcript: besidePlayer,
     outline: besidePlayer,
     jobs: hasJobs,

@@ -1,4 +1,4 @@
-// The summary, the chapters and the memories, and building them.
+// The summary and the chapters, and building them.
 
 import { post } from "../base/api.js";
 import {
@@ -20,7 +20,6 @@ import { momentHash } from "../base/routes.js";
 import { startJob } from "../library/editing.js";
 import { isActive, setFraction } from "../library/job-row.js";
 import { jobsOn, poll } from "../library/jobs.js";
-import { isSoundOnly } from "../library/videos.js";
 import { SyncedList } from "./synced-list.js";
 
 const SHORT_SUMMARY_CHARS = 120;
@@ -33,19 +32,14 @@ let jobStates;
 /** `loaded` is undefined while it loads. */
 export function showOutline(wanted, loaded) {
   [video, data] = [wanted, loaded];
-  const { summary, chapters = [], memories = [] } = data ?? {};
+  const { summary, chapters = [] } = data ?? {};
   redraw(byId("summary"), [Boolean(data), summary], () => [data ? summary && foldedSummary(summary) : skeleton()]);
   redraw(byId("chapter-list"), [video.video_id, chapters], () => {
     const lines = chapters.map((chapter) => ({ ...chapter, node: chapterLine(chapter) }));
     queueMicrotask(() => (following.lines = lines));
     return lines.map((line) => element("li", {}, line.node));
   });
-  byId("memories").hidden = !data || isSoundOnly(video);
-  fill(byId("memory-count"), memories.length && ` (${memories.length})`);
-  redraw(byId("memory-list"), [video.video_id, memories], () =>
-    memories.map((memory) => element("li", {}, timedLine(memory, text("", memory.narrative)))),
-  );
-  drawBuilders();
+  drawOffer();
 }
 
 export const showChapterAt = (timeS) => following.showTime(timeS);
@@ -68,16 +62,13 @@ function chapterLine(chapter) {
   );
 }
 
-function drawBuilders() {
+function drawOffer() {
   const why = "None yet. Writing them takes a while, and goes on if you leave.";
-  drawBuilder(byId("build-summary"), "summary", data && !data.summary && ["Write summary and chapters", why]);
-  drawBuilder(byId("build-memories"), "remember", [
-    "Build all memories",
-    "They are built as you ask. Built ahead, they make answers quicker.",
-  ]);
+  drawBuilder(byId("build-summary"), video, "summary", data && !data.summary && ["Write summary and chapters", why]);
 }
 
-function drawBuilder(node, kind, offer) {
+/** Shows the video's job of this kind while it runs, and else the `offer`: a button's label, and its reason. */
+export function drawBuilder(node, video, kind, offer) {
   const job = jobsOn(video).findLast((candidate) => candidate.kind === kind);
   redraw(node, [video.video_id, offer, job?.job_id, job?.status, job?.stopped], () => {
     if (job && isActive(job)) {
@@ -109,5 +100,5 @@ on("jobs", () => {
   );
   if (states !== (jobStates ?? "[]")) announce("built");
   jobStates = states;
-  drawBuilders();
+  drawOffer();
 });

@@ -7,6 +7,7 @@ import { formatDay, formatTime, typedSpan } from "../base/format.js";
 import { editTags, removeVideos, startJob } from "../library/editing.js";
 import { isBeingRead } from "../library/jobs.js";
 import { describe, isSoundOnly, nameOf } from "../library/videos.js";
+import { showEpisodeAt, showEpisodes } from "../panel/episodes.js";
 import { showChapterAt, showOutline } from "./outline.js";
 import { Player } from "./player.js";
 import { copyLink, downloadClip } from "./sharing.js";
@@ -81,6 +82,7 @@ function draw(data) {
 
 async function loadTimeline() {
   if (!video) return;
+  showEpisodes(video);
   loading?.abort();
   const { signal } = (loading = new AbortController());
   try {
@@ -98,6 +100,7 @@ function showTime() {
   timeline.showTime(timeS);
   showLineAt(timeS);
   showChapterAt(timeS);
+  showEpisodeAt(timeS);
   fill(byId("clock"), `${formatTime(timeS)} / ${formatTime(video.duration_s)}`);
   const action = player.playing ? "Pause" : "Play";
   if (byId("play").textContent !== action) fill(byId("play"), action);
