@@ -9,20 +9,52 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from emdb.config import tracks as config
-from emdb.schemas.footage import Floats, Sighting, Timeline
+from emdb.schemas.footage import Floats, Pixels, Sighting, Timeline
 from emdb.schemas.results import Detection, Track
 from emdb.structure.episodes import cuts, split_point
+from emdb.structure.views import is_same_camera
 
 Seen = Mapping[float, Sequence[Detection]]  # by the time of each frame that the detector read
+ReadFrames = Callable[[Sequence[float]], Iterable[Pixels]]  # the keyframes at these times
 
 _IMPOSSIBLE = 1e6  # the cost of a pair that cannot be one object; the solver refuses infinities
+
+
+class _WeakDetection(Detection):
+    """Too doubtful to make a track by itself."""
+
+
+@dataclass(frozen=True)
+class Followed:
+    """A track, with the boxes that it was made from."""
+
+    start_s: float
+    end_s: float
+    label: str
+    views: tuple[tuple[float, Detection], ...]  # by keyframe's time, best first
+    is_sure: bool  # False if all its boxes are weak
+
+    @property
+    def time_s(self) -> float:
+        return self.views[0][0]
+
+    @property
+    def box(self) -> Detection:
+        return self.views[0][1]
+
+    def between(self, start_s: float, end_s: float) -> Followed | None:
+        """Its part of a span, if any. It keeps views from outside only if it has none inside."""
+        if self.end_s <= start_s or end_s <= self.start_s:
+            return None
+        views = tuple(view for view in self.views if start_s <= view[0] < end_s) or self.views
+        return replace(self, start_s=max(self.start_s, start_s), end_s=min(self.end_s, end_s), views=views)
 
 
 @dataclass(frozen=True)
@@ -31,40 +63,93 @@ class _DetectedFrame:
 
     frame: int
     boxes: list[Detection]
+    is_copy: bool = False  # the boxes are those of a frame that looks the same
 
 
 @dataclass
 class _OpenTrack:
-    """A track being built. `first` and `last` index its shot's detected frames."""
+    """A track being built."""
 
-    box: Detection  # the latest
-    first: int
-    last: int
+    boxes: dict[int, Detection]  # by their places among its shot's detected frames
+
+    @property
+    def last(self) -> int:
+        return next(reversed(self.boxes))
 
 
 def seen_in(sightings: Iterable[Sighting]) -> dict[float, Sequence[Detection]]:
     """Boxes by time. Runs for custom labels are left out, as they do not show what is absent."""
-    return {sighting.time_s: _confident_boxes(sighting) for sighting in sightings if not sighting.labels}
+    return {sighting.time_s: _usable_boxes(sighting) for sighting in sightings if not sighting.labels}
 
 
-def build_tracks(timeline: Timeline, seen: Seen, duration_s: float) -> list[Track]:
-    """In order of their start. A cut ends every track; a missed detection does not."""
+def build_tracks(
+    timeline: Timeline, seen: Seen, duration_s: float, read_frames: ReadFrames | None = None
+) -> list[Track]:
+    return as_tracks(follow_objects(timeline, seen, duration_s, read_frames))
+
+
+def as_tracks(objects: Iterable[Followed]) -> list[Track]:
+    """Those that are sure, in order of their start."""
+    spans = sorted((it.start_s, it.end_s, it.label) for it in objects if it.is_sure)
+    return [Track(n, label, start_s, end_s) for n, (start_s, end_s, label) in enumerate(spans)]
+
+
+def follow_objects(
+    timeline: Timeline, seen: Seen, duration_s: float, read_frames: ReadFrames | None = None
+) -> list[Followed]:
+    """In order of their start. A cut ends every track, unless the frames show that the camera stayed."""
     if not seen:
         return []
     if not len(timeline.times_s) or timeline.times_s[-1] < max(seen):
-        timeline = _blank_timeline(max(duration_s, max(seen) + 1))
+        timeline, read_frames = _blank_timeline(max(duration_s, max(seen) + 1)), None
     edges_s = [*timeline.times_s.tolist(), min(duration_s, float(timeline.ends_s[-1]))]
-    spans = []
-    for shot, detected_frames in _shots(timeline, seen):
+    objects = []
+    for shot, detected_frames in _shots(timeline, seen, _camera_cuts(timeline, read_frames)):
         changes = (
             _change_between(timeline, before.frame, after.frame)
             for before, after in pairwise(detected_frames)
         )
         bounds_s = [edges_s[frame] for frame in (shot.start, *changes, shot.stop)]
-        spans += [
-            (bounds_s[t.first], bounds_s[t.last + 1], t.box.label) for t in _follow(timeline, detected_frames)
-        ]
-    return [Track(n, label, start_s, end_s) for n, (start_s, end_s, label) in enumerate(sorted(spans))]
+        for track in _follow(timeline, detected_frames):
+            ranked = sorted(
+                track.boxes.items(),
+                key=lambda placed: (detected_frames[placed[0]].is_copy, -_clearness(placed[1])),
+            )
+            objects.append(
+                Followed(
+                    start_s=bounds_s[min(track.boxes)],
+                    end_s=bounds_s[track.last + 1],
+                    label=_likeliest_label(track.boxes.values()),
+                    views=tuple((edges_s[detected_frames[place].frame], box) for place, box in ranked),
+                    is_sure=not all(isinstance(box, _WeakDetection) for box in track.boxes.values()),
+                )
+            )
+    return sorted(objects, key=lambda followed: (followed.start_s, followed.end_s))
+
+
+def _camera_cuts(timeline: Timeline, read_frames: ReadFrames | None) -> list[int]:
+    first, *inner, stop = cuts(timeline)
+    if read_frames:
+        times_s = timeline.times_s[[frame for cut in inner for frame in (cut - 1, cut)]]
+        frames = iter(read_frames(times_s.tolist()))
+        inner = [cut for cut in inner if not is_same_camera(next(frames), next(frames))]
+    return [first, *inner, stop]
+
+
+def _clearness(box: Detection) -> float:
+    """Large, sure, and not cut off by the frame's edge."""
+    return box.score * math.sqrt(_area(box)) / (1 + _edges_touched(box))
+
+
+def _edges_touched(box: Detection) -> int:
+    return sum(margin < config.EDGE_SHARE for margin in (box.x0, box.y0, 1 - box.x1, 1 - box.y1))
+
+
+def _likeliest_label(boxes: Iterable[Detection]) -> str:
+    odds: dict[str, float] = {}
+    for box in boxes:
+        odds[box.label] = odds.get(box.label, 0.0) + box.score / max(1 - box.score, 0.01)
+    return max(odds, key=odds.__getitem__)
 
 
 def worth_detecting(timeline: Timeline, seen: Seen) -> list[float]:
@@ -72,7 +157,7 @@ def worth_detecting(timeline: Timeline, seen: Seen) -> list[float]:
     edges_s = np.append(timeline.times_s, timeline.ends_s[-1:])
     doubts = [
         (weight * float(edges_s[gap.stop] - edges_s[gap.start]), float(edges_s[frame]))
-        for shot, detected_frames in _shots(timeline, seen)
+        for shot, detected_frames in _shots(timeline, seen, cuts(timeline))
         for gap, frame, weight in _gaps(timeline, shot, detected_frames)
         if edges_s[gap.stop] - edges_s[gap.start] >= config.REFINE_GAP_S
     ]
@@ -100,15 +185,20 @@ def _gaps(
 
 def _turnover(before: _DetectedFrame, after: _DetectedFrame) -> float:
     """From 0 to 1: the share of a label's objects that came or went, for the label with the greatest."""
-    old, new = (Counter(box.label for box in detected.boxes) for detected in (before, after))
+    old, new = (
+        Counter(box.label for box in detected.boxes if not isinstance(box, _WeakDetection))
+        for detected in (before, after)
+    )
     return max((abs(old[name] - new[name]) / (old | new)[name] for name in old | new), default=0.0)
 
 
-def _shots(timeline: Timeline, seen: Seen) -> Iterator[tuple[range, list[_DetectedFrame]]]:
+def _shots(
+    timeline: Timeline, seen: Seen, bounds: Sequence[int]
+) -> Iterator[tuple[range, list[_DetectedFrame]]]:
     """The keyframes between each two cuts, and those of them whose objects are known."""
     times_s = sorted(seen)
     frames = (np.searchsorted(timeline.times_s, times_s, side="right") - 1).tolist()
-    for start, stop in pairwise(cuts(timeline)):
+    for start, stop in pairwise(bounds):
         places = range(bisect_left(frames, start), bisect_left(frames, stop))
         read = {frames[place]: seen[times_s[place]] for place in places}
         shot, detected_frames = (
@@ -136,7 +226,7 @@ def _repeated_views(
         similarity = _similarity(timeline, unread, *nearby)
         is_new = _similarity(timeline, unread, before, after).max(axis=1) < config.SAME_VIEW_SIMILARITY
         for row in np.flatnonzero(is_new & (similarity.max(axis=1) >= config.TWIN_SIMILARITY)):
-            yield _DetectedFrame(unread[row], nearby[similarity[row].argmax()].boxes)
+            yield _DetectedFrame(unread[row], nearby[similarity[row].argmax()].boxes, is_copy=True)
 
 
 def _unread(shot: range, before: _DetectedFrame | None, after: _DetectedFrame | None) -> range:
@@ -154,16 +244,20 @@ def _follow(timeline: Timeline, detected_frames: list[_DetectedFrame]) -> list[_
     live: list[_OpenTrack] = []
     for place, detected in enumerate(detected_frames):
         live = [track for track in live if _may_be_missed(timeline, detected_frames[track.last : place])]
-        costs = [
-            [_cost(timeline, detected_frames, track, place, box) for track in live] for box in detected.boxes
-        ]
-        paired = _pairs(costs)
-        for index, box in enumerate(detected.boxes):
-            if index in paired:
-                live[paired[index]].box, live[paired[index]].last = box, place
-            else:
-                tracks.append(_OpenTrack(box, place, place))
-                live.append(tracks[-1])
+        unpaired = list(detected.boxes)
+        for relabels in (False, True):  # a label changes only where no box keeps it
+            free = [track for track in live if track.last < place]
+            costs = [
+                [_cost(timeline, detected_frames, track, place, box, relabels) for track in free]
+                for box in unpaired
+            ]
+            paired = _pairs(costs)
+            for index, column in paired.items():
+                free[column].boxes[place] = unpaired[index]
+            unpaired = [box for index, box in enumerate(unpaired) if index not in paired]
+        begun = [_OpenTrack({place: box}) for box in unpaired]
+        tracks += begun
+        live += begun
     return tracks
 
 
@@ -177,18 +271,31 @@ def _may_be_missed(timeline: Timeline, detected_frames: list[_DetectedFrame]) ->
 
 
 def _cost(
-    timeline: Timeline, detected_frames: list[_DetectedFrame], track: _OpenTrack, place: int, box: Detection
+    timeline: Timeline,
+    detected_frames: list[_DetectedFrame],
+    track: _OpenTrack,
+    place: int,
+    box: Detection,
+    relabels: bool,
 ) -> float:
-    old = track.box
+    old = track.boxes[track.last]
     was_missed = track.last < place - 1
-    if old.label != box.label or (was_missed and _overlap(old, box) < config.MISSED_OVERLAP):
+    if (old.label != box.label) != relabels or (was_missed and _overlap(old, box) < config.MISSED_OVERLAP):
         return _IMPOSSIBLE
     gap_s = (
         timeline.times_s[detected_frames[place].frame] - timeline.times_s[detected_frames[track.last].frame]
     )
     small, large = sorted(max(math.sqrt(_area(sized)), 1e-6) for sized in (old, box))
     moved = math.hypot(box.x0 + box.x1 - old.x0 - old.x1, box.y0 + box.y1 - old.y0 - old.y1) / 2 / large
-    if moved > config.MAX_SPEED_SIZES_PER_S * gap_s or large / small > config.MAX_GROWTH:
+    is_crossing_edge = gap_s <= config.CLOSE_GAP_S and _edges_touched(min(old, box, key=_area))
+    growth = 1.0 if is_crossing_edge else large / small  # the part in view says nothing of its size
+    if moved > config.MAX_SPEED_SIZES_PER_S * gap_s or growth > config.MAX_GROWTH:
+        return _IMPOSSIBLE
+    if relabels and not (
+        config.SURE_LABEL not in (old.label, box.label)
+        and growth <= config.RELABEL_GROWTH
+        and (gap_s <= config.CLOSE_GAP_S or _overlap(old, box) >= config.SAME_BOX_OVERLAP)
+    ):
         return _IMPOSSIBLE
     return moved + math.log(large / small) + was_missed
 
@@ -210,16 +317,23 @@ def _change_between(timeline: Timeline, before: int, after: int) -> int:
     return before + split_point(timeline.vectors[before : after + 1])
 
 
-def _confident_boxes(sighting: Sighting) -> list[Detection]:
+def _usable_boxes(sighting: Sighting) -> list[Detection]:
+    """A weak box of a person is left out: it is mostly a double, and the embedder cannot check it."""
     name = sighting.model.lower()
     least = max((score for word, score in config.LEAST_SCORES.items() if word in name), default=0.0)
-    return [box for box in sighting.detections if np.float32(box.score) >= np.float32(least)]  # as stored
+    boxes = (
+        box if np.float32(box.score) >= np.float32(least) else _WeakDetection(*astuple(box))  # as stored
+        for box in sighting.detections
+    )
+    return [box for box in boxes if box.label != config.SURE_LABEL or not isinstance(box, _WeakDetection)]
 
 
 def _distinct(boxes: Iterable[Detection]) -> list[Detection]:
+    """One box an object. A person may fill the same box as their chair."""
     kept: list[Detection] = []
     for box in sorted(boxes, key=lambda box: -box.score):
-        if all(other.label != box.label or _overlap(other, box) < config.SAME_BOX_OVERLAP for other in kept):
+        rivals = (it for it in kept if (it.label == config.SURE_LABEL) == (box.label == config.SURE_LABEL))
+        if all(_overlap(rival, box) < config.SAME_BOX_OVERLAP for rival in rivals):
             kept.append(box)
     return kept
 

@@ -52,6 +52,24 @@ def test_a_view_that_was_empty_before_parts_two_visitors_unread():
     assert spans(views, {0: [], 10: [box()], 25: [box()]}) == [("person", 5, 15), ("person", 18, 30)]
 
 
+def test_a_track_goes_on_across_a_cut_where_the_camera_stayed():
+    room = np.full((36, 64, 3), 120, np.uint8)
+    van = room.copy()
+    van[:, :24] = 250
+    timeline, seen = timeline_of("p" * 10 + "x" * 10), {2: [box()], 14: [box()]}
+    counts = [
+        len(build_tracks(timeline, seen, 20, lambda _, frames=frames: frames))
+        for frames in ((room, van), (room, van + 60), (room // 9, room // 8))
+    ]
+    assert counts == [1, 2, 2]
+
+
+def test_weak_boxes_and_other_labels_continue_a_track_but_start_none():
+    frames = [[box(0.1, "bus", 0.8), box(0.8, "kite", 0.8)], [box(0.2, "car", 0.99)], [box(0.3, "boat")]]
+    seen = seen_in(Sighting(time_s, "detr", (), tuple(boxes)) for time_s, boxes in enumerate(frames))
+    assert spans("ppp", seen) == [("car", 0, 3)]
+
+
 def test_only_sure_boxes_of_the_usual_labels_count():
     boxes = (box(score=0.9), box(0.5, score=0.75))
     sightings = [

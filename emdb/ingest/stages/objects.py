@@ -1,4 +1,4 @@
-"""The objects stage: detections on a representative keyframe of each view."""
+"""The objects stage: detections on a representative keyframe of each view, and of each short visit."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from emdb.config import ingest as config
-from emdb.ingest.stages.frames import stored_size
+from emdb.config.media import JPEG_SIDE_PX
 from emdb.ingest.stages.gate import Sample
 from emdb.ingest.stages.stage import PictureStage, Row
+from emdb.media.pictures.images import shrink
+from emdb.schemas.footage import Pixels
+from emdb.structure.views import Thumbnail, unseen_visits
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -20,22 +23,32 @@ class ObjectsStage(PictureStage):
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._detector = models.detector
         self._model = models.name("detector")
-        self._chosen: list[Sample] = []  # few enough to hold for a chunk
+        self._thumbnails: list[Thumbnail] = []  # a second each
+        self._keyframes: dict[int, tuple[float, Pixels]] = {}  # by second; at most 83 MB a chunk of 16:9
+        self._regular: list[int] = []
+        self._last_regular: Sample | None = None
 
     def feed(self, sample: Sample) -> None:
-        if sample.keyframe and (not self._chosen or _shows_more(sample, self._chosen[-1])):
-            self._chosen.append(sample)
+        second = len(self._thumbnails)
+        self._thumbnails.append(sample.thumbnail.fine)
+        if sample.keyframe:
+            self._keyframes[second] = sample.time_s, shrink(sample.pixels, JPEG_SIDE_PX)
+            if self._last_regular is None or _shows_more(sample, self._last_regular):
+                self._regular.append(second)
+                self._last_regular = sample
 
     def flush(self, end_s: float) -> list[Row]:
-        found = self._detector.detect(stored_size(self._chosen))
+        further = unseen_visits(self._thumbnails, list(self._keyframes), self._regular)
+        chosen = [self._keyframes[second] for second in sorted([*self._regular, *further])]
+        found = self._detector.detect([pixels for _, pixels in chosen])
         return [
             {
-                "time_s": sample.time_s,
+                "time_s": time_s,
                 "model": self._model,
                 "labels": [],
                 "detections": list(map(asdict, boxes)),
             }
-            for sample, boxes in zip(self._chosen, found, strict=True)
+            for (time_s, _), boxes in zip(chosen, found, strict=True)
         ]
 
 

@@ -3,29 +3,42 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 from emdb.config import tracks as config
+from emdb.query.footage import Footage
 from emdb.query.library import Library
+from emdb.query.memory.crops import stored_frames
+from emdb.query.memory.names import named
 from emdb.query.memory.objects import sight
 from emdb.schemas.footage import Sighting, Timeline
 from emdb.schemas.results import Track
-from emdb.structure.tracks import Seen, build_tracks, seen_in, worth_detecting
+from emdb.structure.tracks import Followed, Seen, as_tracks, follow_objects, seen_in, worth_detecting
 
 
 def refine_tracks(library: Library, content_hash: str) -> list[Track]:
-    """Detect further keyframes within a budget, then store and return the tracks.
+    """Detect further keyframes within a budget, then name, store and return the tracks.
 
     The choice of frames starts from ingest's detections alone. So a later call makes the same choices,
     finds each one stored, and runs no model, whatever questions have added meanwhile.
     """
     store, footage = library.store, library.footage(content_hash)
     seen: Seen = seen_in(store.reads.video_sightings(content_hash, ingested_only=True))
-    if library.models.name("detector"):
+    has_detector = bool(library.models.name("detector"))
+    if has_detector:
         seen = detect_further(library, content_hash, footage.timeline, seen)
-    seen = {**seen, **seen_in(store.reads.video_sightings(content_hash))}
-    tracks = build_tracks(footage.timeline, seen, footage.video.duration_s)
+    objects = followed_objects(library, footage, seen)
+    tracks = as_tracks(named(library, footage.video, objects) if has_detector else objects)
     store.derived.save_tracks(content_hash, tracks)
     return tracks
+
+
+def followed_objects(library: Library, footage: Footage, unstored: Seen | None = None) -> list[Followed]:
+    """From every stored detection, under the detector's labels. A read-only database leaves some unstored."""
+    video = footage.video
+    seen = {**(unstored or {}), **seen_in(library.store.reads.video_sightings(video.content_hash))}
+    read_frames = partial(stored_frames, library, video.content_hash)
+    return follow_objects(footage.timeline, seen, video.duration_s, read_frames)
 
 
 def detect_further(library: Library, content_hash: str, timeline: Timeline, seen: Seen) -> Seen:
