@@ -28,7 +28,10 @@ def known_names(library: Library) -> list[str]:
 
 
 def named(library: Library, video: Video, objects: Sequence[Followed]) -> list[Followed]:
-    """Each under its best name. One that the detector doubted stays only if the embedder can name it."""
+    """Each under its best name. One that the detector doubted stays only if the embedder can name it.
+
+    One that turns out to be a person is dropped: it is a stray box on someone who has a track already.
+    """
     asked = [] if library.models.open_vocabulary else [it for it in objects if _can_be_named(it, video)]
     names: dict[Followed, str] = {}
     for label in dict.fromkeys(followed.label for followed in asked):
@@ -38,7 +41,7 @@ def named(library: Library, video: Video, objects: Sequence[Followed]) -> list[F
     return [
         replace(followed, label=names.get(followed) or followed.label, is_sure=True)
         for followed in objects
-        if followed.is_sure or names.get(followed)
+        if (followed.is_sure or names.get(followed)) and names.get(followed) != SURE_LABEL
     ]
 
 
@@ -50,7 +53,7 @@ def _can_be_named(followed: Followed, video: Video) -> bool:
 
 def _names(library: Library, pictures: Sequence[Picture], label: str) -> list[str]:
     """The label where it fits a crop best, another name where that fits far better, or else nothing."""
-    names = list(dict.fromkeys([label, *(name for name in known_names(library) if name != SURE_LABEL)]))
+    names = list(dict.fromkeys([label, *known_names(library)]))
 
     def choose(missing: Sequence[Picture]) -> list[bytes]:
         return [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 from emdb.config import names as config
@@ -28,6 +29,7 @@ class Visit:
     time_s: float  # of its best view
     box: Detection  # in that view
     crop: Picture = field(repr=False)  # of that box
+    needs_look: bool = False  # the subject says more than its kind, which the embedder checks only roughly
 
 
 @dataclass(frozen=True)
@@ -91,4 +93,5 @@ def _as_described(library: Library, visits: list[Visit], subject: str) -> list[V
     fits = odds[:, 0] - odds[:, 1:].diagonal()
     if fits.max() < config.LEAST_FIT:
         return None
-    return [visit for visit, fit in zip(visits, fits, strict=True) if fit >= fits.max() - config.FIT_MARGIN]
+    is_kept = fits >= fits.max() - config.FIT_MARGIN
+    return [replace(visit, needs_look=True) for visit in compress(visits, is_kept)]

@@ -55,7 +55,7 @@ def test_short_visits_are_found_with_their_crops(yard):
         ("car", "blue"),
     ]
     assert [visit.time_s for visit in found] == [4, 20] and found[0].span.end_s < found[1].span.start_s
-    assert [visit.time_s for visit in visits(yard, "a blue car")] == [20]
+    assert [(visit.time_s, visit.needs_look) for visit in visits(yard, "a blue car")] == [(20, True)]
     assert [visit.span for visit in visits(yard, "car", 20, 21)] == [(20, 21)]
     assert visits(yard, "dog") == []
     assert visits(yard, "laughter") is None
@@ -73,3 +73,10 @@ def test_the_embedder_renames_a_track_once(yard, fake_models, monkeypatch):
 def test_nothing_is_told_without_the_objects_stage(db, video):
     db.ingest(video, only="frames")
     assert visits(db, "square") is None
+
+
+def test_a_box_that_shows_a_person_is_no_visit_of_its_label(yard, monkeypatch):
+    monkeypatch.setattr("emdb.config.names.FURTHER_NAMES", ("blue",))
+    monkeypatch.setattr("emdb.query.memory.names.SURE_LABEL", "blue")
+    tracks = refine_tracks(yard._library, yard.video("yard").content_hash)
+    assert [track.label for track in tracks] == ["car"]
