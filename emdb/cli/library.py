@@ -73,7 +73,10 @@ def clip(
     video: Video,
     start_s: Annotated[float, FROM],
     end_s: Annotated[float, TO],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")],
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", metavar="FILE", help="The file to write; its suffix sets the format."),
+    ],
 ) -> None:
     """Cut a moment out of the source file."""
     check_window(start_s, end_s)

@@ -46,12 +46,14 @@ MAX_STEP_BACK_S = 0.5  # decoding times that fall by more have restarted; less i
 SEAM_S = 2.0  # picture and sound pass the same jump within this of each other
 MAX_SHORTFALL_S = 0.5  # healthy headers overstate a length by up to a few frames
 MAX_FAILED_READS = 1_000  # in a row; past this the rest of a file is given up
+DATED_PACKETS = 50  # searched for a camcorder's date, since a tape's first frames may lack it
 
 ROLLING_GAP_S = 0.05  # a caption that repeats the last one within this is the same one, scrolling
 
 CLIP_SIDE_PX = 3840  # browsers' H.264 decoders stop near here
 CLIP_CRF = 20  # x264 quality: hard to tell from the source
 CLIP_PRESET = "veryfast"  # someone is waiting for the clip
+CLIP_VP9_CRF = 28  # about as good, on VP9's scale
 CLIP_RATE_HZ = 48_000
 
 CLOSEUP_SIDE_PX = 1920  # of a frame that a model looks at closely; hosted models scale larger ones down

@@ -1,4 +1,4 @@
-"""Cut a moment out of a video into an MP4 that any browser plays."""
+"""Cut a moment out of a video into a file of its own."""
 
 import math
 import tempfile
@@ -13,9 +13,10 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from PIL import Image, ImageOps
 
 from emdb.config.limits import MAX_DURATION_S
-from emdb.config.media import CLIP_CRF, CLIP_PRESET, CLIP_RATE_HZ, CLIP_SIDE_PX
+from emdb.config.media import CLIP_RATE_HZ, CLIP_SIDE_PX
 from emdb.errors import InputError
 from emdb.media.audio import sound_blocks
+from emdb.media.clip_formats import ClipFormat, clip_format
 from emdb.media.pictures.display import Display, FrameConverter
 from emdb.media.pictures.images import fit
 from emdb.media.source import ROUNDING_S, Source, held, open_source, read_stream_start
@@ -39,17 +40,22 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
             raise InputError(f"{name} is the video itself; name another file for the clip")
         if output.exists() and not output.is_file():
             raise InputError(f"{name} is a folder or device; name a file for the clip")
+        kind = clip_format(output)
         with tempfile.TemporaryDirectory(prefix=".emdb-clip-", dir=output.parent) as folder:
-            draft = Path(folder, "clip.mp4").absolute()
+            draft = Path(folder, "clip").absolute()
             with (
                 open_source(source, stream_start) as picture,
                 open_source(source, stream_start) as sound,
-                av.open(f"file:{draft}", "w", container_options={"movflags": "+faststart"}) as clip,
+                av.open(
+                    f"file:{draft}", "w", kind.container, container_options=kind.container_options
+                ) as clip,
             ):
-                if stream_start.display:
-                    _write(clip, picture, sound, stream_start.display, start_s, end_s)
+                if stream_start.display and kind.picture_codec:
+                    _write(clip, kind, picture, sound, stream_start.display, start_s, end_s)
+                elif sound.audio:
+                    _write_sound(clip, kind, sound, start_s, end_s)
                 else:
-                    _write_sound(clip, sound, start_s, end_s)
+                    raise InputError(f"{name} would hold sound only, and the video has none; end it in .mp4")
             draft.replace(output)
     except (OSError, av.FFmpegError) as error:
         raise InputError(f"{name} cannot be written: {error.strerror}; check its folder and disk") from error
@@ -57,12 +63,18 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
 
 
 def _write(
-    clip: OutputContainer, picture: Source, sound: Source, display: Display, start_s: float, end_s: float
+    clip: OutputContainer,
+    kind: ClipFormat,
+    picture: Source,
+    sound: Source,
+    display: Display,
+    start_s: float,
+    end_s: float,
 ) -> None:
     for source in (picture, sound):
         source.seek(start_s - LEAD_S)
-    video = _add_video(clip, picture, display)
-    audio = clip.add_stream("aac", rate=CLIP_RATE_HZ, layout="stereo") if sound.audio else None
+    video = _add_video(clip, kind, picture, display)
+    audio = _add_audio(clip, kind) if sound.audio else None
     blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
     pending = np.zeros((0, 2), np.float32)
     written = 0
@@ -88,9 +100,11 @@ def _write(
         clip.mux(audio.encode(None))
 
 
-def _write_sound(clip: OutputContainer, sound: Source, start_s: float, end_s: float) -> None:
+def _write_sound(
+    clip: OutputContainer, kind: ClipFormat, sound: Source, start_s: float, end_s: float
+) -> None:
     sound.seek(start_s - LEAD_S)
-    audio = clip.add_stream("aac", rate=CLIP_RATE_HZ, layout="stereo")
+    audio = _add_audio(clip, kind)
     written, wanted = 0, math.ceil(min(end_s - start_s, MAX_DURATION_S) * CLIP_RATE_HZ)
     for samples in sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo"):
         block = sound_frame(samples[: wanted - written], written)
@@ -98,7 +112,7 @@ def _write_sound(clip: OutputContainer, sound: Source, start_s: float, end_s: fl
         if (written := written + block.samples) == wanted:
             break
     if not written:
-        raise InputError(f"{format_time(start_s)} is not inside the recording, which ends before it")
+        raise InputError(f"{format_time(start_s)} is not inside the sound, which ends before it")
     clip.mux(audio.encode(None))
 
 
@@ -108,10 +122,16 @@ def sound_frame(samples: Floats, first: int) -> av.AudioFrame:
     return frame
 
 
-def _add_video(clip: OutputContainer, source: Source, display: Display) -> av.VideoStream:
-    # Without B-frames, packets stay in order and keep their own lengths at any frame rate.
-    options = {"crf": str(CLIP_CRF), "preset": CLIP_PRESET, "bf": "0"}
-    video = clip.add_stream("libx264", rate=source.video.guessed_rate, options=options)
+def _add_audio(clip: OutputContainer, kind: ClipFormat) -> av.AudioStream:
+    audio = clip.add_stream(kind.sound_codec, rate=CLIP_RATE_HZ, layout="stereo")
+    assert isinstance(audio, av.AudioStream)
+    return audio
+
+
+def _add_video(clip: OutputContainer, kind: ClipFormat, source: Source, display: Display) -> av.VideoStream:
+    assert kind.picture_codec
+    video = clip.add_stream(kind.picture_codec, source.video.guessed_rate, dict(kind.picture_options))
+    assert isinstance(video, av.VideoStream)
     encoder = video.codec_context
     encoder.width, encoder.height = (max(2, side - side % 2) for side in fit(*display.size, CLIP_SIDE_PX))
     encoder.pix_fmt = "yuv420p"

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 from av.container import InputContainer
 
 from emdb.config import details as config
+from emdb.media.camcorder_dates import camcorder_dates
 from emdb.media.container import open_container, tag_text
-from emdb.media.source import read_stream_start
+from emdb.media.source import Source, read_stream_start
 from emdb.schemas.footage import Cue
 
 # Best first. Apple's keeps the time zone and survives an export, which sets creation_time anew.
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "date_recorded", "creation_time", "date")
+_OFFSET_TAG = "com.samsung.android.utc_offset"  # the zone of a creation_time, which is in UTC
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?", re.ASCII)
 _EXIF_DAY = re.compile(r"^(\d{4})[:/](\d\d)[:/](\d\d)", re.ASCII)
 
@@ -32,14 +36,26 @@ def read_header(path: Path, duration_s: float) -> Header:
             *(stream.metadata for stream in container.streams.video or container.streams.audio),
         ]
         origin_s = read_stream_start(path).origin_s if container.chapters() else 0.0
-        return Header(recording_date(tags), _chapter_marks(container, origin_s, duration_s))
+        recorded_at = recording_date(tags, camcorder_dates(Source(container, path)))
+        return Header(recorded_at, _chapter_marks(container, origin_s, duration_s))
 
 
-def recording_date(tag_sets: Iterable[Mapping[str, str]]) -> datetime | None:
-    """The best date that is no placeholder. A time with no zone is taken as this machine's local time."""
+def recording_date(
+    tag_sets: Iterable[Mapping[str, str]], in_stream: Iterable[datetime] = ()
+) -> datetime | None:
+    """The best date that is no placeholder. A time with no zone is taken as this machine's local time.
+
+    A date in the stream comes first, since a tape's container is dated when it is captured.
+    """
     lowered = [{name.lower(): value for name, value in tags.items()} for tags in tag_sets]
-    dates = (_parse_date(tags[name]) for name in _DATE_TAGS for tags in lowered if name in tags)
-    return next((date for date in dates if date and _is_believable(date)), None)
+    offset = next((tags[_OFFSET_TAG] for tags in lowered if _OFFSET_TAG in tags), "")
+    tagged = (_parse_date(tags[name]) for name in _DATE_TAGS for tags in lowered if name in tags)
+    dates = (_with_zone(date) for date in chain(in_stream, tagged) if date)
+    found = next(filter(_is_believable, dates), None)
+    if found and found.tzinfo is UTC:
+        with suppress(ValueError):
+            return found.astimezone(datetime.strptime(offset.strip(), "%z").tzinfo)
+    return found
 
 
 def _parse_date(text: str) -> datetime | None:
@@ -47,9 +63,12 @@ def _parse_date(text: str) -> datetime | None:
     if partial := _YEAR_OR_MONTH.fullmatch(text):
         text = f"{partial[1]}-{partial[2] or '01'}-01"
     try:
-        date = datetime.fromisoformat(text)
+        return datetime.fromisoformat(text)
     except ValueError:
         return None
+
+
+def _with_zone(date: datetime) -> datetime:
     if date.tzinfo:
         return date
     try:

@@ -35,6 +35,40 @@ def test_a_clip_is_what_browsers_play(counting, tmp_path):
     assert clip.read_bytes().index(b"moov") < clip.read_bytes().index(b"mdat")
 
 
+@pytest.mark.parametrize(
+    ("suffix", "container_name", "codecs"),
+    [
+        (".MOV", "mov", ["h264", "aac"]),
+        (".mkv", "matroska", ["h264", "aac"]),
+        (".webm", "matroska", ["vp9", "opus"]),
+        (".mp3", "mp3", ["mp3"]),
+        (".m4a", "mov", ["aac"]),
+        (".aac", "aac", ["aac"]),
+        (".wav", "wav", ["pcm_s16le"]),
+        (".flac", "flac", ["flac"]),
+        (".ogg", "ogg", ["opus"]),
+        (".opus", "ogg", ["opus"]),
+    ],
+)
+def test_a_clip_is_what_its_suffix_says(counting, tmp_path, suffix, container_name, codecs):
+    clip = cut_clip(counting, 0.5, 2.5, tmp_path / f"clip{suffix}")
+    with av.open(clip) as container:
+        assert container.format.name.split(",")[0] == container_name
+        assert [stream.codec_context.codec.canonical_name for stream in container.streams] == codecs
+    assert loud_spans(read_audio(clip)) == [pytest.approx((0.5, 1.5), abs=0.11)]
+    assert probe(clip).duration_s == pytest.approx(2, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("a.gif", "no format"), ("a", r"one of \.mp4"), ("a.mp3", "the video has none")]
+)
+def test_a_clip_that_cannot_be_what_its_suffix_says_is_refused(tmp_path, name, expected):
+    silent = make_video(tmp_path / "silent.mp4", [("red", 1)])
+    with pytest.raises(InputError, match=expected):
+        cut_clip(silent, 0, 1, tmp_path / name)
+    assert list(tmp_path.iterdir()) == [silent]
+
+
 def test_a_clip_is_upright_even_sided_and_true_in_colour(tmp_path):
     stored = np.zeros((33, 65, 3), np.uint8)
     stored[:, :32] = (200, 40, 40)

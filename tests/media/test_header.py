@@ -1,5 +1,6 @@
 import threading
 
+import av
 import pytest
 
 from emdb.media.audio import track_choices
@@ -10,8 +11,10 @@ from emdb.media.playback import repack
 from emdb.media.probe import probe
 from emdb.schemas.results import Cue
 from tests.footage import make_video
+from tests.media.faults import remux
 
 APPLE = "com.apple.quicktime.creationdate"
+SAMSUNG = "com.samsung.android.utc_offset"
 
 
 @pytest.mark.parametrize(
@@ -23,6 +26,9 @@ APPLE = "com.apple.quicktime.creationdate"
             "2024-05-17T23:30:00-07:00",
         ),
         ({"creation_time": "1970-01-01T00:00:00Z", "DATE": "20240517"}, "2024-05-17T00:00:00+05:30"),
+        ({"creation_time": "2024-05-18T02:30:00Z", SAMSUNG: "-0700"}, "2024-05-17T19:30:00-07:00"),
+        ({"creation_time": "2024-05-17T20:00:00Z", SAMSUNG: "+05:45"}, "2024-05-18T01:45:00+05:45"),
+        ({"creation_time": "2024-05-18T02:30:00Z", SAMSUNG: "west"}, "2024-05-18T02:30:00+00:00"),
         ({"date": "2024:05:17 10:00:00"}, "2024-05-17T10:00:00+05:30"),
         ({"date": "1940"}, "1940-01-01T00:00:00+05:30"),
         ({"date": "0001"}, None),
@@ -71,3 +77,45 @@ def test_tags_need_not_be_utf8(tmp_path, suffix):
     repack(path, tmp_path / "copy.mp4", threading.Event())
     assert probe(tmp_path / "copy.mp4").has_audio
     assert probe(cut_clip(path, 0, 1, tmp_path / "clip.mp4")).duration_s == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("shot", "suffix"), [("2004-08-14T15:20:00", "dv"), ("1998-12-31T23:59:58", "avi"), (None, "mov")]
+)
+def test_a_dv_tape_is_dated_by_its_frames(tmp_path, time_zone, shot, suffix):
+    time_zone("Asia/Kolkata")
+    tags = {"creation_time": f"{shot}Z"} if shot else {}
+    path = make_video(
+        tmp_path / "tape.dv", [("red", 0.2)], fps=25, size=(720, 576), codec="dvvideo", tags=tags
+    )
+    if suffix != "dv":
+        path = remux(path, tmp_path / f"captured.{suffix}")
+    date = read_header(path, 1).recorded_at
+    assert (date and date.isoformat()) == (shot and f"{shot}+05:30")
+
+
+@pytest.mark.parametrize(
+    ("packs", "suffix", "expected"),
+    [
+        ("18 02 2012 07 19 14 153045", "mts", "2012-07-14T15:30:45+01:00"),
+        ("18 27 2009 12 19 31 23 000003 7f", "m2ts", "2009-12-31T23:00:00-03:30"),
+        ("18 ff 2012 07 19 14 153045", "mts", "2012-07-14T15:30:45+05:30"),
+        ("18 ff ffff ff 19 ff ffffff", "mts", None),
+        ("18 02 20", "mts", None),
+    ],
+)
+def test_avchd_is_dated_by_its_frames(tmp_path, time_zone, packs, suffix, expected):
+    time_zone("Asia/Kolkata")
+    data = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM\2" + bytes.fromhex(packs)
+    message, idr = b"\0\0\1\6\5" + bytes([len(data)]) + data + b"\x80", b"\0\0\1\x65"
+    raw = make_video(tmp_path / "raw.h264", [("red", 1)], codec_options={"bf": "0"})
+    raw.write_bytes(raw.read_bytes().replace(idr, message + idr))
+    path = tmp_path / f"00001.{suffix}"
+    with av.open(raw) as old, av.open(path, "w", "mpegts") as new:
+        stream = new.add_stream_from_template(old.streams[0])
+        for number, packet in enumerate(packet for packet in old.demux() if packet.size):
+            packet.pts = packet.dts = number * packet.duration
+            packet.stream = stream
+            new.mux(packet)
+    date = read_header(path, 1).recorded_at
+    assert (date and date.isoformat()) == expected
