@@ -25,9 +25,9 @@ def test_a_sound_file_is_heard_and_clipped(db, tmp_path, suffix, codec):
 def test_a_sound_file_is_searched_asked_about_and_summarised(db, tmp_path, fake_models, plans):
     write_subtitles(podcast := make_sound(tmp_path / "podcast.m4a", 40), *LINES)
     with pytest.raises(InputError, match="no videos found"):
-        db.ingest(tmp_path)
+        db.ingest(tmp_path, only="frames")
     assert "sound only" in db.ingest(podcast, only="frames")[0].error
-    assert [db.ingest(podcast)[0].outcome for _ in range(2)] == ["ingested", "unchanged"]
+    assert [db.ingest(tmp_path)[0].outcome for _ in range(2)] == ["ingested", "unchanged"]
     assert db.search("harbour bridge")[0].text == LINES[1]
     for video in ("podcast", None):
         answer = db.ask(video, "When did the harbour bridge open?")

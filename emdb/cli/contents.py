@@ -21,7 +21,7 @@ def ingest(
     db: Database,
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH", help="Videos, sound files, or folders to search for videos."),
+        typer.Argument(metavar="PATH", help="Videos, sound files, or folders to search for them."),
     ],
     only: Only = None,
     skip: Skip = None,

@@ -1,12 +1,30 @@
 """Tunables for reading video, sound and subtitles, and for writing JPEGs and clips."""
 
-# What a folder is searched for. A file named outright is judged by its content alone.
+# Files of a folder with these suffixes are taken unopened, so that a damaged one is reported. Any other
+# is judged by its content.
 VIDEO_SUFFIXES = (
-    ".264", ".265", ".3g2", ".3gp", ".asf", ".avi", ".dav", ".divx", ".dv", ".f4v", ".flv", ".gif", ".h264",
-    ".h265", ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4",
-    ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogg", ".ogm", ".ogv", ".qt", ".rm", ".rmvb", ".ts", ".vob",
+    ".264", ".265", ".360", ".3g2", ".3gp", ".asf", ".avi", ".dav", ".divx", ".dv", ".f4v", ".flv", ".h264",
+    ".h265", ".hevc", ".insv", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov",
+    ".mp4", ".mpeg", ".mpg", ".mxf", ".nut", ".ogm", ".ogv", ".osv", ".qt", ".rm", ".rmvb", ".tod", ".vob",
     ".webm", ".wmv", ".wtv", ".y4m",
 )  # fmt: skip
+SOUND_SUFFIXES = (
+    ".aac", ".ac3", ".aif", ".aiff", ".amr", ".ape", ".au", ".caf", ".dts", ".eac3", ".flac", ".m4a", ".m4b",
+    ".mka", ".mp2", ".mp3", ".oga", ".ogg", ".opus", ".w64", ".wav", ".wma", ".wv",
+)  # fmt: skip
+SHARED_SUFFIXES = (".ts", ".mts", ".mod")  # of videos, but also of source code
+PROXY_SUFFIXES = (".lrv", ".lrf")  # small copies that cameras write beside their videos
+DOWNLOAD_SUFFIXES = (
+    ".part",
+    ".partial",
+    ".crdownload",
+    ".download",
+    ".filepart",
+    ".!qb",
+    ".!ut",
+)  # unfinished
+SAME_LENGTH_S = 2.0  # a sound file named like a video, and this near its length, is that video's own sound
+KINDS_LISTED = 6  # of what a folder's search passed over; the rarer ones are summed
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")  # in order of preference
 # Where NAS and operating systems keep thumbnails, snapshots and deleted files; in lower case.
 SYSTEM_FOLDERS = frozenset({
@@ -18,6 +36,7 @@ SYSTEM_FOLDERS = frozenset({
 })  # fmt: skip
 
 SETTLE_S = 5.0  # a watched file that stays the same for this long has stopped growing
+UNFINISHED_SETTLE_S = 60.0  # likewise for one that plainly lacks its end, as when a copy stalls
 WATCH_TICK_S = 0.5  # between looks at the files that are still growing
 RESCAN_S = 30.0  # watched folders are searched this often unprompted, since network shares report nothing
 MAX_SCAN_SHARE = 0.1  # of the time that searching them may take, however large or busy they are
@@ -26,6 +45,7 @@ FIRST_PREFIX_BYTES = 256  # the shortest start of a file that is hashed
 PREFIX_GROWTH = 1.25  # from each hashed start to the next, so four fifths of a partial copy are compared
 QUICK_CHECK_BYTES = 2**16  # read of a file whose size and time are as recorded, to tell look-alikes apart
 TAIL_BYTES = 2**20  # of a file's end, which stay in place when a recorder appends and rewrites the header
+MIN_UNWRITTEN_BYTES = 4096  # of zeros at a file's end, to be taken for space that a copy has yet to fill
 MIN_TAIL_DENSITY = 0.25  # an end that compresses to less is silence or padding, and identifies nothing
 
 FRAME_SIDE_PX = 1280  # longest side of a sampled frame: enough to read screen text

@@ -47,6 +47,7 @@ ABLEST_TRANSCRIBER = "openai/whisper-large-v3"
 
 MAX_TERM_ZIPF = 3.5  # rarer than three in a million words of English; Whisper spells commoner ones itself
 MIN_TERM_SHOWN_S = 3.0  # so that it was read from more than a frame in passing
+TERMS_FILE = "emdb-terms.txt"  # the user's own, for the recordings in its folder and below
 MAX_TERMS = 32  # a chunk
 MAX_TERM_TOKENS = 128  # each is read again for every window
 MAX_TERMS_IN_A_ROW = 4  # more, in the order given, is the model reciting its prompt
@@ -68,6 +69,8 @@ SNAP_TO_PAUSE_S = 0.6  # a sentence that is reckoned to end this near a pause en
 MAX_CUE_S = 12.0  # a longer sentence stays in parts, so that a search hit points at its words
 MAX_CUE_PAUSE_S = 1.5  # parts of a sentence further apart stay apart too
 
+LISTEN_S = 30  # of sound is transcribed at a time, to choose between subtitles of several languages
+MAX_LISTENS = 3  # of such pieces that hold speech
 MIN_SUBTITLED_SHARE = 1 / 3  # of the speech in the sound; subtitles of signs or foreign lines show for less
 MIN_UNSUBTITLED_S = 8.0  # and so much speech must be missing from them
 MIN_DIALOGUE_SHARE = 0.25  # of the cues; the others may be sounds, figures or credits

@@ -19,7 +19,13 @@ from emdb.ingest.forgotten import ForgottenFilter
 from emdb.ingest.growth import grown_record
 from emdb.library.naming import new_id
 from emdb.media.files import refusal
-from emdb.media.finding.fingerprint import content_hash, has_grown, is_start_of, take_fingerprint
+from emdb.media.finding.fingerprint import (
+    content_hash,
+    has_grown,
+    is_start_of,
+    take_fingerprint,
+    written_as_hashed,
+)
 from emdb.media.finding.original import is_intact
 from emdb.media.probe import is_cut_off, probe
 from emdb.schemas.footage import VideoRecord
@@ -110,9 +116,10 @@ class Inventory:
 
     def _match_known(self, file: Path, found: VideoRecord, record: VideoRecord) -> Arrival:
         is_own_file = file == _file_of(record)
-        if found.size_bytes < record.size_bytes and is_own_file:
+        is_earlier = _holds_less(found, record)
+        if is_earlier and is_own_file:
             raise _partial_copy_error(file, record)
-        if found.size_bytes < record.size_bytes or (not is_own_file and _has_own_file_grown(record)):
+        if is_earlier or (not is_own_file and _has_own_file_grown(record)):
             return Arrival(str(file), record, is_earlier_copy=True)
         if is_intact(record):
             return Arrival(str(file), record, copy_modified_ns=found.modified_ns)
@@ -197,8 +204,14 @@ def _has_own_file_grown(record: VideoRecord) -> bool:
         return False
 
 
+def _holds_less(found: VideoRecord, known: VideoRecord) -> bool:
+    if found.fingerprint.file_hash == known.fingerprint.file_hash:
+        return False
+    return (found.size_bytes, written_as_hashed(found)) < (known.size_bytes, written_as_hashed(known))
+
+
 def _is_partial_copy(file: Path, found: VideoRecord, known: VideoRecord) -> bool:
-    if found.size_bytes >= known.size_bytes:
+    if not _holds_less(found, known):
         return False
     if known.fingerprint.prefix_hashes:
         return is_start_of(found.fingerprint, known.fingerprint)

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from emdb.config import ingest as config
 from emdb.config.text import SOURCE_SIDE_PX
-from emdb.errors import MediaError, ModelError
+from emdb.errors import InputError, MediaError, ModelError
 from emdb.ingest.prefetch import prefetch
 from emdb.ingest.stages import speech
 from emdb.ingest.stages.gate import Sample, gate
@@ -78,7 +78,7 @@ def read_video(job: Job, models: Models) -> Iterator[Report]:
         yield from _interleave(job, models)
     except ModelError:
         raise
-    except MediaError as error:
+    except (InputError, MediaError) as error:
         yield End(str(error))
     except Exception as error:  # one bad file must not end a long run
         name = printable_name(Path(job.video.path))

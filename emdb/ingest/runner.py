@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
@@ -20,7 +21,7 @@ from emdb.ingest.outcomes import Outcomes
 from emdb.ingest.planner import Planner, Work
 from emdb.ingest.reader import Chunk, End, Job, Report, read_here
 from emdb.ingest.writer import Writer
-from emdb.media.finding.discover import find_videos
+from emdb.media.finding.discover import find_recordings
 from emdb.schemas.results import Ingested, Progress
 from emdb.text.files import printable_name
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from emdb.ingest.request import Request
     from emdb.models.registry import Models
     from emdb.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,14 @@ def ingest(
     ray_address: str | None,
     hooks: Hooks,
 ) -> list[Ingested]:
-    files = find_videos(paths)
+    found = find_recordings(paths, with_sound="speech" in request.stages)
+    files = found.files
+    if found.note:
+        log.warning("%s", found.note)
     if not files:
         where = ", ".join(map(str, paths)) or "an empty list of paths"
         raise InputError(
-            f"no videos found in {where}; name a video or sound file, or a folder that holds videos"
+            f"no videos found in {where}; name a video or sound file, or a folder that holds some"
         )
     read: Callable[[Iterator[Job], Models], Generator[tuple[Job, Report], None, None]] = read_here
     if ray_address is not None:

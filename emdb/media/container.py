@@ -11,6 +11,7 @@ from av.stream import Disposition
 from PIL import Image
 
 from emdb.config.limits import MAX_FRAME_PIXELS
+from emdb.errors import MediaError
 from emdb.media.files import open_file, refusal
 from emdb.media.pictures.images import IMAGE_FORMATS
 
@@ -21,14 +22,19 @@ _VIDEO_FORMATS = (
     "h264,hevc,vvc,obu,av1,vc1,m4v,mpegvideo,h263,mjpeg,mpjpeg"
 )
 _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,dts,aiff,amr,caf,ape,wv,au"
-_STILL_BRANDS = ("avif", "heic", "heix", "mif1")  # photos in an MP4 container
+_STILL_BRANDS = ("avif", "heic", "heix", "mif1", "crx ")  # photos in an MP4 container
 _PLAYLIST_SIGNS = (b"#extm3u", b"ffconcat", b"<mpd", b"[playlist]", b"<asx")
 _HEAD_BYTES = 1024
 # PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise. PyAV 19 dropped the argument.
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
+_NO_INDEX = "is cut off or damaged: its index (the moov atom) is lost; copy or download it again"
 STILL_IMAGE = "is a still image, not a video; to search by it, use `emdb search --image`"
 TOO_LARGE = f"has frames past the limit of {MAX_FRAME_PIXELS:,} pixels; scale it down"
+
+
+class CutOffError(MediaError):
+    """The file cannot be opened until its end is there."""
 
 
 @contextmanager
@@ -47,7 +53,9 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             **_LENIENT_TAGS,
         )
     except av.FFmpegError as error:
-        raise refusal(path, _why_unreadable(path, head)) from error
+        cause = _why_unreadable(path, head)
+        refused = refusal(path, cause)
+        raise (CutOffError(*refused.args) if cause == _NO_INDEX else refused) from error
     with container:
         yield container
 
@@ -96,7 +104,7 @@ def _why_unreadable(path: Path, head: bytes) -> str:
     if head[4:8] == b"ftyp":
         if head[8:12].decode("latin-1") in _STILL_BRANDS:
             return STILL_IMAGE
-        return "is cut off or damaged: its index (the moov atom) is lost; copy or download it again"
+        return _NO_INDEX
     if any(sign in head.lower() for sign in _PLAYLIST_SIGNS):
         return "is a playlist, not a video; ingest the files that it names"
     with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path, formats=IMAGE_FORMATS):

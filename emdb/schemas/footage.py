@@ -140,7 +140,8 @@ class Fingerprint:
 
     file_hash: str = ""  # SHA-256 of all its bytes
     prefix_hashes: tuple[str, ...] = ()  # short digests of ever longer starts of it; may be unknown
-    tail_hash: str | None = None  # of its last bytes; None if unknown, or if they are mere padding
+    # Of its last bytes, with "@" and their end if a run of zeros follows. None if unknown, or mere padding.
+    tail_hash: str | None = None
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> Fingerprint:

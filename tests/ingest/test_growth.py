@@ -2,10 +2,11 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 import emdb
-from tests.footage import make_video
+from tests.footage import make_video, write_video
 from tests.ingest.helpers import LONG_SCENES, column, stored
 
 
@@ -78,3 +79,20 @@ def test_copies_from_before_and_after_it_grew_are_duplicates(db, tmp_path):
     outcomes = [result.outcome for result in db.ingest(file.parent, only="frames")]
     assert outcomes == ["duplicate", "duplicate", "updated"]
     assert [(video.path, video.duration_s) for video in db.videos()] == [(str(file), 18)]
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mkv", None), ("a.mp4", {"movflags": "faststart"})])
+def test_a_copy_into_space_that_was_set_aside_is_one_video(db, tmp_path, logged, name, options):
+    noise = np.random.default_rng(0).integers(0, 256, (30, 48, 64, 3), np.uint8)
+    file = write_video(tmp_path / name, noise, container_options=options)
+    whole = file.read_bytes()
+    stalled = whole[: len(whole) // 2].ljust(len(whole), b"\0")
+    file.write_bytes(stalled)
+    assert db.ingest(file, only="frames")[0].video.duration_s < 6
+    logged.clear()
+    file.write_bytes(whole)
+    assert db.ingest(file, only="frames")[0].outcome == "updated"
+    assert [(video.duration_s, video.warnings) for video in db.videos()] == [(6, ())] and not logged
+    file.write_bytes(stalled)
+    assert "is cut off" in db.ingest(file, only="frames")[0].error
+    assert [video.duration_s for video in db.videos()] == [6]

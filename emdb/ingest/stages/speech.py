@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, count
+from functools import partial
+from itertools import accumulate, count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,13 +18,14 @@ from emdb.config.ingest import CHUNK_S
 from emdb.config.media import SPEECH_RATE_HZ
 from emdb.errors import InputError, ModelError
 from emdb.ingest.stages.stage import Row, cue_rows
-from emdb.ingest.stages.terms import screen_terms
+from emdb.ingest.stages.terms import listed_terms, screen_terms
 from emdb.media.audio import read_track, track_choices
 from emdb.media.words.languages import language_name, typed_language
 from emdb.media.words.subtitles import Subtitles, find_subtitles
 from emdb.models.roles import Transcriber, Transcript
 from emdb.schemas.footage import Cue, Floats
 from emdb.schemas.results import VideoWarning
+from emdb.text.languages import language_of
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -81,7 +84,7 @@ def read_speech(
                 "Check the code, or choose another transcriber."
             )
         tracks = [read_track(path, number, start_s) for number in _with_speech(path, choices, transcriber)]
-        chunks = spoken_chunks(tracks, start_s, transcriber, language, screen)
+        chunks = spoken_chunks(tracks, start_s, transcriber, language, screen, listed_terms(path))
     embedder = models.text_embedder if chunks else None
     origin = subtitles.origin if subtitles else "whisper"
 
@@ -121,11 +124,13 @@ def spoken_chunks(
     transcriber: Transcriber,
     language: str | None = None,
     screen: Sequence[Cue] = (),
+    listed: Sequence[str] = (),
 ) -> Iterator[CueChunk | float]:
     """Transcribe tracks that begin at `start_s`. Between chunks comes the time reached."""
     for chunk_s, offset_s, sounds in _sound_chunks(tracks, start_s):
         length_s = min(CHUNK_S, max(map(len, sounds), default=0) / SPEECH_RATE_HZ)
-        terms = screen_terms(cue for cue in screen if chunk_s <= cue.start_s < chunk_s + CHUNK_S)
+        shown = screen_terms(cue for cue in screen if chunk_s <= cue.start_s < chunk_s + CHUNK_S)
+        terms = list(dict.fromkeys([*listed, *shown]))
         for event in transcriber.transcribe(sounds, language, terms) if sounds else [Transcript([])]:
             if isinstance(event, Transcript):
                 cues = [
@@ -142,7 +147,7 @@ def usable_subtitles(
 ) -> Subtitles | None:
     """The best subtitles that hold most of what is said. Rejected ones are noted in `problems`."""
     path = Path(video.path)
-    for found in find_subtitles(path, language):
+    for found in find_subtitles(path, language, partial(_heard_language, path, choices, models)):
         if isinstance(found, InputError):
             problems.append(str(found))
             continue
@@ -152,6 +157,29 @@ def usable_subtitles(
         if not could_lack or not _speaks_for(too_much_s, path, choices[0], models.transcriber):
             return found
         problems.append(f"{found.name} holds little of what is said")
+    return None
+
+
+def _heard_language(path: Path, choices: list[list[int]], models: Models) -> str | None:
+    """That of the first speech in the sound."""
+    if not choices:
+        return None
+    length = config.LISTEN_S * SPEECH_RATE_HZ
+    pieces = (
+        [sound[first : first + length] for sound in sounds if first < len(sound)]
+        for *_, sounds in _sound_chunks([read_track(path, number) for number in choices[0]], 0.0)
+        for first in range(0, max(map(len, sounds), default=0), length)
+    )
+    lines: list[str] = []
+    with suppress(ModelError):  # subtitles serve without a transcriber
+        transcriber = models.transcriber
+        spoken = (piece for piece in pieces if transcriber.speech_s(piece) >= config.MIN_LANGUAGE_S)
+        for piece in islice(spoken, config.MAX_LISTENS):
+            *_, transcript = transcriber.transcribe(piece)
+            assert isinstance(transcript, Transcript)
+            lines += (cue.text for cue in transcript.cues)
+            if language := language_of(lines) or next(iter(transcript.lost), None):
+                return language
     return None
 
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from emdb.config import media as config
 from emdb.media.files import open_file
-from emdb.schemas.footage import Fingerprint
+from emdb.schemas.footage import Fingerprint, VideoRecord
 
 _BLOCK_BYTES = 2**18
 _PREFIX_DIGITS = 8
@@ -26,7 +26,22 @@ def take_fingerprint(path: Path, size_bytes: int | None = None) -> Fingerprint:
             prefix_hashes.append(digest.hexdigest()[:_PREFIX_DIGITS])
         for block in _blocks_until(file, size_bytes):
             digest.update(block)
-        return Fingerprint(digest.hexdigest(), tuple(prefix_hashes), _tail_hash(file, size_bytes))
+        written = _written_bytes(file, size_bytes)
+        tail_hash = _tail_hash(file, written)
+        if tail_hash and written < size_bytes:
+            tail_hash += f"@{written}"
+        return Fingerprint(digest.hexdigest(), tuple(prefix_hashes), tail_hash)
+
+
+def written_bytes(path: Path) -> int:
+    """The file's size, less the zeros that end it where a copy has set space aside and not yet filled it."""
+    with open_file(path) as file:
+        return _written_bytes(file, os.fstat(file.fileno()).st_size)
+
+
+def written_as_hashed(record: VideoRecord) -> int:
+    """The `written_bytes` of its file, when that was hashed."""
+    return _tail_of(record.fingerprint)[1] or record.size_bytes
 
 
 def content_hash(path: Path, size_bytes: int | None = None) -> str:
@@ -35,8 +50,9 @@ def content_hash(path: Path, size_bytes: int | None = None) -> str:
 
 def is_start_of(part: Fingerprint, whole: Fingerprint) -> bool:
     """Whether one file holds the first bytes of a larger one."""
-    count = len(part.prefix_hashes)
-    return count > 0 and part.prefix_hashes == whole.prefix_hashes[:count]
+    _, written = _tail_of(part)
+    count = len(list(_prefix_sizes(written)) if written else part.prefix_hashes)
+    return count > 0 and part.prefix_hashes[:count] == whole.prefix_hashes[:count]
 
 
 def starts_alike(path: Path, known: Fingerprint) -> bool:
@@ -50,16 +66,31 @@ def starts_alike(path: Path, known: Fingerprint) -> bool:
 
 
 def has_grown(path: Path, known: Fingerprint, known_bytes: int) -> bool:
-    """Whether the file is the known one with more appended.
+    """Whether the file is the known one with more appended, or written into the space at its end.
 
     Many recorders also rewrite the header when they close a file, so the former end is what is compared.
     """
     with open_file(path) as file:
-        if os.fstat(file.fileno()).st_size <= known_bytes:
+        size_bytes, (tail_hash, written) = os.fstat(file.fileno()).st_size, _tail_of(known)
+        if size_bytes <= known_bytes and not (written and _written_bytes(file, size_bytes) > written):
             return False
-        if known.tail_hash:
-            return _tail_hash(file, known_bytes) == known.tail_hash
+        if tail_hash:
+            return _tail_hash(file, written or known_bytes) == tail_hash
     return content_hash(path, known_bytes) == known.file_hash
+
+
+def _tail_of(fingerprint: Fingerprint) -> tuple[str, int | None]:
+    """The digest, and where those bytes end if zeros follow them."""
+    tail_hash, _, written = (fingerprint.tail_hash or "").partition("@")
+    return tail_hash, int(written) if written else None
+
+
+def _written_bytes(file: BinaryIO, size_bytes: int) -> int:
+    for start in reversed(range(0, size_bytes, _BLOCK_BYTES)):
+        file.seek(start)
+        if held := len(file.read(min(_BLOCK_BYTES, size_bytes - start)).rstrip(b"\0")):
+            return start + held if size_bytes - start - held >= config.MIN_UNWRITTEN_BYTES else size_bytes
+    return 0
 
 
 def _prefix_sizes(size_bytes: int) -> Iterator[int]:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from emdb.config.limits import MAX_SUBTITLE_BYTES
-from emdb.media.words.subtitles import folded_name, sidecars
+from emdb.media.words.sidecars import folded_name, recording_names, sidecars
 
 
 class SidecarIndex:
@@ -19,7 +19,9 @@ class SidecarIndex:
     def subtitle_files(self, video: Path) -> list[Path]:
         if video.parent not in self._folders:
             self._folders[video.parent] = _by_leading_parts(video.parent)
-        return sidecars(video, beside=self._folders[video.parent].get(folded_name(video.stem), []))
+        listed = self._folders[video.parent]
+        beside = {file for name in recording_names(video) for file in listed.get(name, ())}
+        return [sidecar.path for sidecar in sidecars(video, beside=beside)]
 
     def subtitles_stamp(self, video: Path) -> str:
         """A digest of their contents, so it survives a move or a copy; empty if there are none."""

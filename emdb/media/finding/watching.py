@@ -16,9 +16,13 @@ import watchfiles
 from watchfiles._rust_notify import WatchfilesRustInternalError
 
 from emdb.config import media as config
-from emdb.errors import InputError
-from emdb.media.finding.discover import find_videos
+from emdb.errors import InputError, MediaError
+from emdb.media.container import CutOffError
+from emdb.media.finding.contents import kind_of
+from emdb.media.finding.discover import find_recordings
+from emdb.media.finding.fingerprint import written_bytes
 from emdb.media.finding.sidecar_index import SidecarIndex
+from emdb.media.probe import is_cut_off
 from emdb.text.files import printable_name
 
 _Stamp = tuple[tuple[int, int, int], ...]  # of a video and then its subtitle files: size, and times of change
@@ -46,21 +50,41 @@ class ChangeTracker:
         self._folders = folders
         self._handed: dict[Path, _Stamp] = {}
         self._waiting: dict[Path, tuple[_Stamp, float]] = {}
+        self._unfinished: dict[Path, _Stamp] = {}  # so that each is looked into once
+        self._has_scanned = False
 
     def is_waiting(self, file: Path) -> bool:
         return file in self._waiting
 
     def scan(self, now_s: float) -> None:
         # A folder that has gone, like an unplugged disk, is searched again once it is back.
-        stamps = _stamps(find_videos(list(filter(os.path.isdir, self._folders))))
+        found = find_recordings(list(filter(os.path.isdir, self._folders)))
+        if found.note and not self._has_scanned:
+            log.warning("%s", found.note)
+        self._has_scanned = True
+        stamps = _stamps(found.files)
         self._handed = {file: stamp for file, stamp in self._handed.items() if file in stamps}
         self._wait_for(stamps, now_s)
 
     def take_settled(self, now_s: float) -> list[Path]:
         self._wait_for(_stamps(list(self._waiting)), now_s)
-        settled = [file for file, (_, since_s) in self._waiting.items() if now_s - since_s >= config.SETTLE_S]
+        still = [file for file, (_, since_s) in self._waiting.items() if now_s - since_s >= config.SETTLE_S]
+        settled = [file for file in still if not self._may_go_on(file, now_s)]
+        self._unfinished = {file: self._unfinished[file] for file in set(still) - set(settled)}
         self._handed |= {file: self._waiting.pop(file)[0] for file in settled}
         return settled
+
+    def _may_go_on(self, file: Path, now_s: float) -> bool:
+        """Whether it looks like a copy that has stalled, and has not yet been given up."""
+        stamp, since_s = self._waiting[file]
+        if now_s - since_s >= config.UNFINISHED_SETTLE_S:
+            return False
+        if self._unfinished.get(file) != stamp:
+            is_recent = time.time() - max(stamp[0][1:]) / 1e9 < config.UNFINISHED_SETTLE_S
+            if not is_recent or not _is_unfinished(file):
+                return False
+            self._unfinished[file] = stamp
+        return True
 
     def _wait_for(self, stamps: dict[Path, _Stamp], now_s: float) -> None:
         before, self._waiting = self._waiting, {}
@@ -110,8 +134,15 @@ def _events(folders: Sequence[Path], stop: threading.Event) -> Generator[Sequenc
 
 
 def _may_matter(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    return suffix in config.VIDEO_SUFFIXES or suffix in config.SUBTITLE_SUFFIXES or os.path.isdir(path)  # noqa: PTH112
+    is_subtitles = path.suffix.lower() in config.SUBTITLE_SUFFIXES
+    return is_subtitles or os.path.isdir(path) or kind_of(path) is not None  # noqa: PTH112
+
+
+def _is_unfinished(file: Path) -> bool:
+    try:
+        return written_bytes(file) < file.stat().st_size or is_cut_off(file)
+    except (MediaError, OSError) as error:
+        return isinstance(error, CutOffError)
 
 
 def _stamps(videos: Sequence[Path]) -> dict[Path, _Stamp]:

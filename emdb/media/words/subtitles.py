@@ -1,9 +1,7 @@
 """Find a video's subtitles: a file beside it, or else a text track inside it."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -14,14 +12,16 @@ from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
 from emdb.config.limits import MAX_SUBTITLE_BYTES
-from emdb.config.media import SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
 from emdb.errors import InputError
+from emdb.media.container import open_container, sound_stream
 from emdb.media.source import Source, open_source, read_stream_start
 from emdb.media.words.cues import parse_cues, plain_dialogue, tidy
 from emdb.media.words.dialogue import is_dialogue, names_no_dialogue
 from emdb.media.words.languages import language_code
+from emdb.media.words.sidecars import sidecars
 from emdb.schemas.footage import Cue
 from emdb.text.files import printable_name, read_text
+from emdb.text.languages import language_of
 
 _FIELDS_BEFORE_TEXT = 8  # in the SubStation event that FFmpeg makes of every text subtitle
 
@@ -31,25 +31,27 @@ class Subtitles:
     cues: list[Cue]
     origin: Literal["sidecar", "embedded"]
     name: str = field(default="", compare=False)  # for messages
+    language: str | None = field(default=None, compare=False)  # as it is tagged
+
+    def may_be_in(self, language: str) -> bool:
+        return (self.language or language_of(cue.text for cue in self.cues)) in (None, language)
 
 
-def find_subtitles(path: Path, language: str | None = None) -> Iterator[Subtitles | InputError]:
-    """Those that read as dialogue, best first, and the fault of each that cannot be read."""
-    for sidecar in sidecars(path, language):
-        try:
-            cues = read_subtitles(sidecar)
-        except InputError as error:
-            yield error
-            continue
-        if is_dialogue(cues):
-            yield Subtitles(cues, "sidecar", printable_name(sidecar))
-    try:
-        with open_source(path, read_stream_start(path)) as source:
-            tracks = _embedded(source, language)
-    except InputError as error:
-        yield error
-    else:
-        yield from (track for track in tracks if is_dialogue(track.cues))
+def find_subtitles(
+    path: Path, language: str | None = None, listen: Callable[[], str | None] = lambda: None
+) -> Iterator[Subtitles | InputError]:
+    """Those that read as dialogue, with translations last, and the fault of each that cannot be read.
+
+    `listen` gives the language that is spoken. It is called only if nothing else settles a choice.
+    """
+    spoken = language or _spoken_language(path, listen)
+    translations = []
+    for found in _candidates(path, spoken):
+        if spoken and isinstance(found, Subtitles) and not found.may_be_in(spoken):
+            translations.append(found)
+        else:
+            yield found
+    yield from translations
 
 
 def read_subtitles(file: Path) -> list[Cue]:
@@ -62,35 +64,39 @@ def read_subtitles(file: Path) -> list[Cue]:
         ) from error
 
 
-def sidecars(video: Path, language: str | None = None, beside: Iterable[Path] | None = None) -> list[Path]:
-    """Files named like the video, best first: in `language`, untagged, English, then the others.
+def _spoken_language(path: Path, listen: Callable[[], str | None]) -> str | None:
+    """None if it cannot be told, or if there are no subtitles of two languages to choose from."""
+    files = sidecars(path)
+    if original := next((file.language for file in files if file.is_original), None):
+        return original
+    with open_container(path) as container:
+        audio = sound_stream(container)
+        tagged = language_code(audio.language if audio else None)
+        tracks = [
+            language_code(each.language) for each in container.streams.subtitles if _may_be_dialogue(each)
+        ]
+    if len({*tracks, *(file.language for file in files)}) < 2:
+        return None
+    # Phones and editors tag all sound as English, but they add no subtitle tracks.
+    return tagged if tagged and (tagged != "en" or tracks) else listen() or tagged
 
-    `beside` avoids listing the folder: it holds at least the files whose names start as the video's does.
-    """
-    stem = folded_name(video.stem)
-    try:
-        listed = video.parent.iterdir() if beside is None else beside
-        alike = [file for file in listed if folded_name(file.name).startswith(f"{stem}.")]
-    except OSError:
-        return []
-    # talk.part2.srt belongs to talk.part2.mp4, not to talk.mp4.
-    others = {folded_name(file.stem) for file in alike if file.suffix.lower() in VIDEO_SUFFIXES} - {stem}
-    ranked = []
-    for file in alike:
-        name, suffix = folded_name(file.name), file.suffix.lower()
-        if suffix not in SUBTITLE_SUFFIXES or name.startswith(tuple(f"{other}." for other in others)):
+
+def _candidates(path: Path, language: str | None) -> Iterator[Subtitles | InputError]:
+    for sidecar in sidecars(path, language):
+        try:
+            cues = read_subtitles(sidecar.path)
+        except InputError as error:
+            yield error
             continue
-        tags = set(re.split(r"[._-]", folded_name(file.stem)[len(stem) :])) - {"", video.suffix[1:].lower()}
-        if not names_no_dialogue(" ".join(tags)) and file.is_file():
-            codes = {"en" if tag == "english" else language_code(tag) for tag in tags} - {None}
-            rank = (language not in codes, bool(tags), "en" not in codes, SUBTITLE_SUFFIXES.index(suffix))
-            ranked.append((rank, file))
-    return [file for *_, file in sorted(ranked)]
-
-
-def folded_name(name: str) -> str:
-    """For comparing names: macOS may store one in NFD and another in NFC."""
-    return unicodedata.normalize("NFC", name.casefold())
+        if is_dialogue(cues):
+            yield Subtitles(cues, "sidecar", printable_name(sidecar.path), sidecar.language)
+    try:
+        with open_source(path, read_stream_start(path)) as source:
+            tracks = _embedded(source, language)
+    except InputError as error:
+        yield error
+    else:
+        yield from (track for track in tracks if is_dialogue(track.cues))
 
 
 def _embedded(source: Source, language: str | None) -> list[Subtitles]:
@@ -118,7 +124,12 @@ def _embedded(source: Source, language: str | None) -> list[Subtitles]:
         cues[packet.stream_index] += _decode(source, packet)
     numbers = {track.index: number for number, track in enumerate(source.container.streams.subtitles, 1)}
     return [
-        Subtitles(tidy(cues[track.index]), "embedded", f"subtitle track {numbers[track.index]}")
+        Subtitles(
+            tidy(cues[track.index]),
+            "embedded",
+            f"subtitle track {numbers[track.index]}",
+            language_code(track.language),
+        )
         for track in tracks
     ]
 

@@ -7,7 +7,8 @@ from emdb.errors import InputError, MediaError, ModelError
 from emdb.ingest.stages.speech import SpeechChunk, SpeechOptions, read_speech, spoken_chunks, subtitle_chunks
 from emdb.models.roles import Transcript
 from emdb.schemas.footage import Cue
-from tests.fakes import FakeModels
+from tests.fakes import FakeModels, FakeTranscriber
+from tests.ingest.helpers import write_subtitles
 from tests.media.tracks import sound_tracks
 
 RATE = 16_000
@@ -148,3 +149,23 @@ def test_a_language_is_taken_as_people_write_it(typed):
 def test_other_choices_are_refused(wrong):
     with pytest.raises(InputError):
         SpeechOptions(*wrong)
+
+
+@pytest.mark.parametrize(
+    ("tag", "languages", "expected", "listens"),
+    [
+        ("fre", "de en fr", "fr", 0),
+        ("eng", "de en fr", "de", 1),
+        ("und", "de en", "de", 1),
+        ("und", "en", "en", 0),
+    ],
+)
+def test_the_sound_chooses_between_subtitles(db, tmp_path, monkeypatch, tag, languages, expected, listens):
+    heard, said = [], Cue(0, 2, "Heute backen wir ein dunkles Brot, und der Teig muss über Nacht ruhen.")
+    monkeypatch.setattr(FakeTranscriber, "speech_s", lambda *_: 3.0)
+    monkeypatch.setattr(FakeTranscriber, "transcribe", lambda *_: heard.append(said) or [Transcript([said])])
+    video = sound_tracks(tmp_path / "a.mkv", [(np.zeros((3 * RATE, 1)), {"language": tag})])
+    for language in languages.split():
+        write_subtitles(video, f"These are in {language}", suffix=f".{language}.srt")
+    db.ingest(video, only="speech")
+    assert (db.speech("a")[0].text, len(heard)) == (f"These are in {expected}", listens)

@@ -1,9 +1,10 @@
 import pytest
 
 from emdb.ingest.stages.terms import screen_terms
-from emdb.models.roles import Writing
+from emdb.models.roles import Transcript, Writing
 from emdb.schemas.footage import Box, Cue
 from tests.fakes import FakeTextReader, FakeTranscriber, colour_of
+from tests.footage import make_sound
 from tests.ingest.helpers import make_long_video
 
 
@@ -34,3 +35,15 @@ def test_each_chunk_is_heard_with_its_own_terms_whenever_they_were_read(db, tmp_
         db.ingest(video, only=stages, on_progress=lambda progress: done_s.append(progress.done_s))
     assert given == [["Debezium"], ["Protobuf"]]
     assert done_s == sorted(done_s)
+
+
+def test_the_terms_listed_in_a_folder_and_above_it_are_expected(db, tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr(
+        FakeTranscriber, "transcribe", lambda *args: given.append(args[3]) or [Transcript([])]
+    )
+    (folder := tmp_path / "calls").mkdir()
+    (tmp_path / "emdb-terms.txt").write_text("Kubernetes, Grafana\n", "utf-16")
+    (folder / "emdb-terms.txt").write_text(" Siobhán Ng\r\n\r\nGrafana", "utf-8")
+    db.ingest(make_sound(folder / "a.wav", 1))
+    assert given == [["Siobhán Ng", "Grafana", "Kubernetes"]]

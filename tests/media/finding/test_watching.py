@@ -31,6 +31,22 @@ def test_a_file_is_handed_out_once_each_time_that_it_stops_changing(tmp_path):
     assert settled(10) == settled(11) == []
 
 
+@pytest.mark.parametrize(("name", "is_padded"), [("a.mp4", False), ("a.mkv", False), ("a.ts", True)])
+def test_a_copy_that_has_stalled_is_waited_for(tmp_path, name, is_padded):
+    file = make_video(tmp_path / name)
+    whole, tracker = file.read_bytes(), ChangeTracker([tmp_path])
+    stalled = whole[: len(whole) // 2].ljust(is_padded * len(whole), b"\0")
+
+    def settled_after(content, start_s, *waits_s):
+        file.write_bytes(content)
+        tracker.scan(start_s)
+        return [tracker.take_settled(start_s + wait_s) for wait_s in waits_s]
+
+    assert settled_after(stalled, 0, config.SETTLE_S, 22) == [[], []]
+    assert settled_after(whole, 23, config.SETTLE_S) == [[file]]
+    assert settled_after(stalled, 50, 22, config.UNFINISHED_SETTLE_S) == [[], [file]]
+
+
 @pytest.mark.parametrize("has_events", [True, False])
 def test_watch_keeps_the_database_level(db, video, tmp_path, monkeypatch, logged, has_events):
     def refuse(*_, **__):

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from emdb.errors import InputError
+from emdb.media.finding.sidecar_index import SidecarIndex
 from emdb.media.words.cues import parse_cues
 from emdb.media.words.subtitles import Subtitles, find_subtitles, read_subtitles
 from emdb.schemas.footage import Cue
@@ -29,7 +30,7 @@ STYLE
 
 opening
 00:01.000 --> 00:02.500 align:start
-<v Marie>Où<00:00:01.200><c> est</c><00:00:01.400><c.loud> le café, garçon?</c>
+<lang fr>Où<00:00:01.200><c> est</c><00:00:01.400><c.loud> le café, garçon?</c>
 
 NOTE checked twice
 by ear
@@ -104,6 +105,7 @@ def test_cues_are_ordered_single_lines(cues):
         (["talk [1].en.srt", "TALK [1].VTT"], "TALK [1].VTT"),
         (["talk [1].de.srt", "talk [1].en-GB.ass"], "talk [1].en-GB.ass"),
         (["talk [1].en.forced.srt", "talk [1].mp4.srt"], "talk [1].mp4.srt"),
+        (["talk [1].af.vtt", "talk [1].en-de.vtt", "talk [1].de-orig.vtt"], "talk [1].de-orig.vtt"),
         (["talk [1].part2.srt", "talk [1].part2.mp4", "talk [1]2.srt"], None),
     ],
 )
@@ -112,6 +114,29 @@ def test_the_best_sidecar_is_chosen(counting, tmp_path, names, chosen):
     for name in names:
         (tmp_path / name).write_text(srt((0, 1, name)))
     assert next(find_subtitles(video), None) == (chosen and Subtitles([Cue(0, 1, chosen)], "sidecar"))
+
+
+@pytest.mark.parametrize("ending", ["", "_640x360", "_gallery_1920x1080", "_avo_1280x720", "_gallery"])
+def test_zooms_transcript_is_found_whatever_the_layout_and_size(counting, tmp_path, ending):
+    video = shutil.copy(counting, tmp_path / f"GMT20240305-140000_Recording{ending}.mp4")
+    for name in ("140000_Recording.transcript", "140000_Recording.cc", "150000_Recording"):
+        (tmp_path / f"GMT20240305-{name}.vtt").write_text(srt((0, 1, f"This is {name}")))
+    assert next(find_subtitles(video)).cues[0].text == "This is 140000_Recording.transcript"
+    assert len(SidecarIndex().subtitle_files(video)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("<v Marta Quill>I will send it.</v>", "Marta Quill: I will send it."),
+        ("<v.loud Ann>Ready?</v>\n<v Bo &amp; Cy>Yes.", "Ann: Ready? Bo & Cy: Yes."),
+        ("<v Ann>One line</v>\n<v Ann>and another.</v>", "Ann: One line and another."),
+        ("<v Ann>Ann: Hello.</v>", "Ann: Hello."),
+        ("<v>Hello.</v>", "Hello."),
+    ],
+)
+def test_a_voice_tag_names_the_speaker(text, expected):
+    assert parse_cues(f"WEBVTT\n\n0:0:0.0 --> 0:0:4.320\n{text}\n") == [Cue(0, 4.32, expected)]
 
 
 def with_tracks(source, path, tracks, start_s=10):
@@ -163,3 +188,10 @@ def test_a_sidecar_is_found_however_its_accents_are_spelled(counting, tmp_path):
     video = shutil.copy(counting, tmp_path / "cafe\u0301.mp4")
     (tmp_path / "Caf\u00e9.srt").write_text(SRT)
     assert next(find_subtitles(video)).cues == CUES
+
+
+def test_a_track_in_the_spoken_language_beats_a_file_that_is_a_translation(counting, tmp_path):
+    video = with_tracks(counting, tmp_path / "a.mkv", [("ger", Disposition.default, "Guten Morgen")])
+    (tmp_path / "a.srt").write_text(srt((0, 1, "Good morning to all of you, and welcome to the kitchen.")))
+    assert [found.origin for found in find_subtitles(video, listen=lambda: "de")] == ["embedded", "sidecar"]
+    assert [found.origin for found in find_subtitles(video, listen=lambda: "en")] == ["sidecar", "embedded"]
