@@ -19,6 +19,12 @@ SMALL_CHANGE_PIXELS = 6  # so many pixels must differ that much: a short word, o
 SMALL_CHANGE_GAP_S = 3  # between keyframes while something small keeps moving
 MAX_HOLD_S = 10  # a keyframe stands for no longer, whatever the gate missed
 
+# A glimpse is the frame halfway between two seconds, kept if it shows what neither of them does.
+GLIMPSE_FACTOR = 1.5  # times as far from both as they are from each other
+GLIMPSE_PIXELS = 60  # of a thumbnail: a few words, and more than a pointer
+GLIMPSE_PIXELS_FACTOR = 3  # times as many as differ between the two seconds
+GLIMPSE_COLOUR_SHARE = 0.25  # of a picture's colours that are new, for a shot between two other shots
+
 NEW_VIEW_RMS = 30.0  # between coarse thumbnails: another shot, or most of this one replaced
 MIN_DETECTION_GAP_S = 4  # the detector is the dearest model, and asking fills in the frames it needs
 MAX_DETECTION_GAP_S = 15  # so that a person who enters a fixed view is counted

@@ -52,6 +52,11 @@ FRAME_SIDE_PX = 1280  # longest side of a sampled frame: enough to read screen t
 # Decoding several frames at once takes up to a third more CPU, so it needs spare cores or large frames.
 THREADED_CORES = 6
 THREADED_PIXELS = 1280 * 720
+MAX_LENSES = 6  # picture tracks that are shown side by side
+# Greys for what is clear in a picture, in order. The first shows both black and white titles.
+GROUND_LEVELS = (128, 0, 255)
+GROUND_CONTRAST_LEVELS = 64  # what is nearer to the ground than this is hidden by it
+MAX_HIDDEN_SHARE = 0.05  # of what is not clear, for a ground to be used
 JPEG_SIDE_PX = 640  # longest side of a stored frame: above the 512 px that a small VLM sees
 JPEG_QUALITIES = (75, 60, 45, 30)  # tried in turn until the frame fits
 JPEG_BUDGET_BYTES = 22_000  # 79 MB an hour with every second kept, leaving room for vectors and rows

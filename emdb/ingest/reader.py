@@ -17,7 +17,8 @@ from emdb.config.text import SOURCE_SIDE_PX
 from emdb.errors import InputError, MediaError, ModelError
 from emdb.ingest.prefetch import prefetch
 from emdb.ingest.stages import speech
-from emdb.ingest.stages.gate import Sample, gate
+from emdb.ingest.stages.gate import Sample
+from emdb.ingest.stages.glimpses import gate_with_glimpses
 from emdb.ingest.stages.preview import preview_rows
 from emdb.ingest.stages.stage import PictureStage, Row
 from emdb.media.pictures.frames import FrameReader
@@ -129,7 +130,7 @@ def screenfuls(rows: pa.Table) -> list[Cue]:
 def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -> _Lane:
     start_s = min(marks_s.values())
     larger_side_px = SOURCE_SIDE_PX if any(PICTURE_STAGES[name].needs_source_size for name in marks_s) else 0
-    reader = FrameReader(Path(video.path), max(start_s - 1, 0.0), larger_side_px=larger_side_px)
+    reader = FrameReader(Path(video.path), max(start_s - 1, 0.0), larger_side_px=larger_side_px, per_second=2)
     stages: dict[str, PictureStage] = {}
     chunk_s = start_s
     previous: Sample | None = None
@@ -141,7 +142,7 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
                 yield Chunk({}, chunk_s, warning=stage.warning)
         return rows
 
-    with closing(prefetch(gate(reader), config.PREFETCH_FRAMES)) as samples:
+    with closing(prefetch(gate_with_glimpses(reader), config.PREFETCH_FRAMES)) as samples:
         for sample in samples:
             if sample.time_s >= start_s and sample.time_s % config.CHUNK_S == 0:
                 if stages:
@@ -152,8 +153,9 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
                 stages = {name: PICTURE_STAGES[name](models, previous) for name in due}
             light = replace(sample, larger=None)  # a batch of full-size frames would take too much memory
             for stage in stages.values():
-                stage.feed(sample if stage.needs_source_size else light)
-            previous = sample
+                if stage.takes_glimpses or not sample.is_glimpse:
+                    stage.feed(sample if stage.needs_source_size else light)
+            previous = previous if sample.is_glimpse else sample
             yield sample.time_s
     if stages and previous:
         rows = yield from flush(reader.duration_s)

@@ -19,7 +19,8 @@ from emdb.media.audio import sound_blocks
 from emdb.media.clip_formats import ClipFormat, clip_format
 from emdb.media.pictures.display import Display, FrameConverter
 from emdb.media.pictures.images import fit
-from emdb.media.source import ROUNDING_S, Source, held, open_source, read_stream_start
+from emdb.media.pictures.lenses import whole_pictures
+from emdb.media.source import ROUNDING_S, Source, TimedFrame, held, open_source, read_stream_start
 from emdb.schemas.footage import Floats
 from emdb.text.files import printable_name
 from emdb.text.timecodes import format_time
@@ -71,8 +72,7 @@ def _write(
     start_s: float,
     end_s: float,
 ) -> None:
-    for source in (picture, sound):
-        source.seek(start_s - LEAD_S)
+    sound.seek(start_s - LEAD_S)
     video = _add_video(clip, kind, picture, display)
     audio = _add_audio(clip, kind) if sound.audio else None
     blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
@@ -147,10 +147,10 @@ def _frames(
     """The frames on screen during the span, each with its end, on the clip's clock."""
     converter, scaler = FrameConverter(display, CLIP_SIDE_PX), VideoReformatter()
     at_s, until_s = start_s, 0.0
-    for shown, until_s in held(source.pictures(from_keyframe(source, start_s))):
+    for shown, until_s in held(pictures_from(source, start_s)):
         if until_s <= at_s + ROUNDING_S:
             continue
-        pixels = converter.paint(shown.frame)
+        pixels = converter.paint(shown)
         if (pixels.shape[1] // 2 * 2, pixels.shape[0] // 2 * 2) != size:  # the size changed mid-stream
             pixels = np.asarray(ImageOps.pad(Image.fromarray(pixels), size))
         rgb = av.VideoFrame.from_ndarray(pixels[: size[1], : size[0]], format="rgb24")
@@ -168,8 +168,13 @@ def _frames(
         )
 
 
-def from_keyframe(source: Source, time_s: float) -> Iterator[av.Packet]:
-    """The picture's packets from the last keyframe at or before the time."""
+def pictures_from(source: Source, time_s: float) -> Iterator[TimedFrame]:
+    """The pictures from the last keyframe at or before the time."""
+    return whole_pictures(source, lambda lens: _from_keyframe(lens, time_s))
+
+
+def _from_keyframe(source: Source, time_s: float) -> Iterator[av.Packet]:
+    source.seek(time_s - LEAD_S)
     packets = source.packets(source.video)
     run: list[av.Packet] = []
     for packet in packets:

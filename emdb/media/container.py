@@ -1,5 +1,6 @@
 """Open a file with FFmpeg so that it opens nothing else, and choose its picture and sound."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from av.stream import Disposition
 from PIL import Image
 
 from emdb.config.limits import MAX_FRAME_PIXELS
+from emdb.config.media import MAX_LENSES
 from emdb.errors import MediaError
 from emdb.media.files import open_file, refusal
 from emdb.media.pictures.images import IMAGE_FORMATS
@@ -25,6 +27,7 @@ _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,dts,aiff,amr,caf,ape,wv,au"
 _STILL_BRANDS = ("avif", "heic", "heix", "mif1", "crx ")  # photos in an MP4 container
 _PLAYLIST_SIGNS = (b"#extm3u", b"ffconcat", b"<mpd", b"[playlist]", b"<asx")
 _HEAD_BYTES = 1024
+_SAME_RATE_SHARE = 0.05
 # PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise. PyAV 19 dropped the argument.
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
@@ -69,13 +72,13 @@ def is_format(container: InputContainer, *names: str) -> bool:
     return container.format.name.split(",")[0] in names
 
 
-def picture_stream(container: InputContainer, path: Path) -> av.VideoStream | None:
-    """The stream that a player would show; None for a file of sound only, with or without a cover."""
+def picture_streams(container: InputContainer, path: Path) -> list[av.VideoStream]:
+    """The stream that a player would show, and any other lens's. None for sound only, even with a cover."""
     if container.metadata.get("major_brand") in _STILL_BRANDS:
         raise refusal(path, STILL_IMAGE)
     streams = [video for video in container.streams.video if not video.disposition & Disposition.attached_pic]
     if not streams:
-        return None
+        return []
     decodable = [stream for stream in streams if stream.codec_context]
     if not decodable:
         raise refusal(path, "uses a video codec that cannot be decoded; convert it to H.264")
@@ -83,7 +86,16 @@ def picture_stream(container: InputContainer, path: Path) -> av.VideoStream | No
     stream = max(decodable, key=lambda video: (video is best, frame_pixels(video)))
     if frame_pixels(stream) > MAX_FRAME_PIXELS:
         raise refusal(path, TOO_LARGE)
-    return stream
+    if not is_format(container, "mov", "matroska"):  # a broadcast's other streams are other channels
+        return [stream]
+    return [each for each in decodable if each is stream or _are_twins(each, stream)][:MAX_LENSES]
+
+
+def _are_twins(first: av.VideoStream, second: av.VideoStream) -> bool:
+    """A camera's lenses are recorded alike. A preview, a depth map or another rendering is not."""
+    kinds = {(each.codec_context.name, each.width, each.height) for each in (first, second)}
+    rates = [float(each.guessed_rate or 0) for each in (first, second)]
+    return len(kinds) == 1 and math.isclose(*rates, rel_tol=_SAME_RATE_SHARE)
 
 
 def frame_pixels(stream: av.VideoStream) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -19,7 +20,7 @@ from emdb.media.container import (
     frame_pixels,
     is_format,
     open_container,
-    picture_stream,
+    picture_streams,
     sound_stream,
 )
 from emdb.media.damage import Damage, stated_length_s
@@ -28,6 +29,7 @@ from emdb.media.pictures.display import Display
 
 SOUND_ONLY = "holds sound only, so it has no picture to read"
 ROUNDING_S = 0.001  # many containers round timestamps to the millisecond
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 _USUAL_FRAME_S = 0.04  # for a frame that states no length, in a stream that states no rate
 
 
@@ -38,10 +40,12 @@ class TimedFrame:
     start_s: float
     end_s: float
     frame: av.VideoFrame
+    beside: tuple[av.VideoFrame, ...] = ()  # what the other lenses show
 
 
-def next_second(time_s: float) -> int:
-    return math.ceil(time_s - ROUNDING_S)
+def next_sample(time_s: float, per_second: int = 1) -> int:
+    """The number of the first sample at or after the time."""
+    return math.ceil((time_s - ROUNDING_S) * per_second)
 
 
 def held(pictures: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, float]]:
@@ -58,11 +62,12 @@ def held(pictures: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, float]]:
 class Source:
     """One pass over a file. Times are the file's own, less `origin_s`."""
 
-    def __init__(self, container: InputContainer, path: Path, origin_s: float = 0.0) -> None:
+    def __init__(self, container: InputContainer, path: Path, origin_s: float = 0.0, lens: int = 0) -> None:
         self.container = container
         self.path = path
         self.origin_s = origin_s
-        self.picture = picture_stream(container, path)
+        self.lenses = picture_streams(container, path)
+        self.picture = self.lenses[lens] if self.lenses else None
         self.audio = sound_stream(container)
         self.clock = Clock(container)
         main = self.picture or self.audio
@@ -110,10 +115,11 @@ class Source:
 
     def pictures(self, packets: Iterable[av.Packet], threads: bool = True) -> Iterator[TimedFrame]:
         """Every picture that decodes, in the order shown."""
-        self.video.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        decoder = _decoder(self.video)
+        decoder.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         is_heavy = frame_pixels(self.video) > THREADED_PIXELS
         is_worth_it = is_heavy or (os.cpu_count() or 1) >= THREADED_CORES
-        self.video.codec_context.thread_type = "AUTO" if threads and is_worth_it else "SLICE"
+        decoder.thread_type = "AUTO" if threads and is_worth_it else "SLICE"
         rate = self.video.guessed_rate or self.video.average_rate
         usual_s = float(1 / rate) if rate else _USUAL_FRAME_S
         tick_s = float(self.video.time_base or 0)
@@ -122,7 +128,7 @@ class Source:
             if packet is not None and packet.is_corrupt and not self.clock.may_restart:
                 continue  # a truncated last packet; raising would lose frames that other threads hold
             try:
-                frames = self.video.codec_context.decode(packet)
+                frames = decoder.decode(packet)
             except av.FFmpegError:
                 self.damage.note()
                 continue
@@ -146,6 +152,16 @@ class Source:
         stamps = [entry.timestamp for entry in self.main.index_entries]
         if any(not 0 <= (b - a) * tick_s <= MAX_HOLD_S for a, b in itertools.pairwise(stamps)):
             self.container.seek(stamps[0], stream=self.main)
+
+
+def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:
+    """FFmpeg's own decoders of VP8 and VP9 drop the alpha, which WebM keeps beside the picture."""
+    library = _ALPHA_DECODERS.get(stream.codec_context.name)
+    if library and any(
+        name.lower() == "alpha_mode" and mode == "1" for name, mode in stream.metadata.items()
+    ):
+        return cast(av.VideoCodecContext, av.CodecContext.create(library, "r"))
+    return stream.codec_context
 
 
 @dataclass(frozen=True)
@@ -172,7 +188,8 @@ def read_stream_start(path: Path) -> StreamStart:
         origin_s = first.start_s
         if source.damage.found and source.video.start_time is not None:  # the first pictures are lost
             origin_s = min(origin_s, source.seconds(source.video.start_time, source.video))
-        return StreamStart(origin_s, Display.of(source.video, first.frame), first.frame.interlaced_frame)
+        display = Display.of(source.video, first.frame, len(source.lenses))
+        return StreamStart(origin_s, display, first.frame.interlaced_frame)
 
 
 def _first_sound_s(source: Source) -> float:

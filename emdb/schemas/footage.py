@@ -25,7 +25,7 @@ PREVIEWED = 0.5  # the mark of the frames stage while only a preview's sparse fr
 
 @dataclass(frozen=True)
 class Frame:
-    """The picture that a player shows at a whole second."""
+    """The picture that a player shows at an instant."""
 
     time_s: float
     pixels: Pixels

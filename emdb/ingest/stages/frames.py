@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class FramesStage(PictureStage):
     roles = ("embedder",)
+    takes_glimpses = True
 
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._embedder = models.embedder

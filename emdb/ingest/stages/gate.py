@@ -29,11 +29,14 @@ class Thumbnail:
 
     def differs(self, other: Thumbnail) -> bool:
         """Whether anything has changed, even one word."""
-        red, green, blue = (np.abs(self.fine - other.fine) > config.SMALL_CHANGE_LEVELS).transpose(2, 0, 1)
-        moved = red | green | blue  # ten times as quick as reducing the short axis
         return (
-            bool(moved.sum() >= config.SMALL_CHANGE_PIXELS) or self.distance(other) > config.SMALL_CHANGE_RMS
+            self.moved(other) >= config.SMALL_CHANGE_PIXELS or self.distance(other) > config.SMALL_CHANGE_RMS
         )
+
+    def moved(self, other: Thumbnail) -> int:
+        """How many pixels have changed."""
+        red, green, blue = (np.abs(self.fine - other.fine) > config.SMALL_CHANGE_LEVELS).transpose(2, 0, 1)
+        return int(np.count_nonzero(red | green | blue))  # ten times as quick as reducing the short axis
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Sample:
     keyframe: bool
     changed: bool  # a keyframe that differs from the last, and is not just due
     larger: Callable[[], Pixels] | None = None  # as in its Frame
+
+    @property
+    def is_glimpse(self) -> bool:
+        return self.time_s % 1 > 0
 
     def at_source_size(self) -> Pixels:
         return self.larger() if self.larger else self.pixels

@@ -21,6 +21,7 @@ class PictureStage(ABC):
 
     roles: ClassVar[tuple[str, ...]] = ()  # of the models that it needs
     needs_source_size: ClassVar[bool] = False  # whether it calls `Sample.at_source_size`
+    takes_glimpses: ClassVar[bool] = False  # whether it is also fed those, between the seconds
     warning: VideoWarning | None = None  # read after the flush, and kept with the video
 
     @abstractmethod

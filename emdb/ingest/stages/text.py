@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -13,6 +14,7 @@ from emdb.ingest.stages.screenfuls import Reading, merge_readings
 from emdb.ingest.stages.stage import PictureStage, Row, cue_rows
 from emdb.schemas.footage import Greys
 from emdb.schemas.results import VideoWarning
+from emdb.text.words import coverage
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -30,6 +32,7 @@ class TextStage(PictureStage):
 
     roles = ("text_reader", "text_embedder")
     needs_source_size = True
+    takes_glimpses = True
 
     def __init__(self, models: Models, before: Sample | None) -> None:
         self._reader = models.text_reader
@@ -39,8 +42,13 @@ class TextStage(PictureStage):
         self._last: Sample | None = None  # the last frame that was read
         self._seen: list[Any] = []
         self._readings: list[Reading] = []
+        self._glimpsed: list[Reading] = []
 
     def feed(self, sample: Sample) -> None:
+        if sample.is_glimpse:
+            lines = self._reader.read(sample.at_source_size(), [], []) if _has_edges(sample) else []
+            self._glimpsed.append((sample.time_s, [line for line in lines if line.text]))
+            return
         if self._waiting:
             self._consider(self._waiting, sample)
             self._before = self._waiting
@@ -49,7 +57,13 @@ class TextStage(PictureStage):
     def flush(self, end_s: float) -> list[Row]:
         if self._waiting:
             self._consider(self._waiting, None)
-        return cue_rows(merge_readings(self._readings, end_s), self._embedder)
+        cues = merge_readings(self._readings, end_s)
+        for start_s, lines in self._glimpsed:
+            until_s = min(math.ceil(start_s), end_s)
+            around = " ".join(cue.text for cue in cues if cue.start_s <= until_s and cue.end_s >= start_s)
+            if any(coverage(line.text, around) < config.SAME_LINE_RATIO for line in lines):
+                cues += merge_readings([(start_s, lines)], until_s)
+        return cue_rows(sorted(cues, key=lambda cue: cue.start_s), self._embedder)
 
     def _consider(self, sample: Sample, after: Sample | None) -> None:
         last = self._last

@@ -9,7 +9,7 @@ import av
 from PIL import Image
 
 from emdb.config.media import CLOSEUP_QUALITY, CLOSEUP_SIDE_PX
-from emdb.media.clip import LEAD_S, from_keyframe
+from emdb.media.clip import pictures_from
 from emdb.media.files import refusal
 from emdb.media.pictures.display import FrameConverter
 from emdb.media.source import ROUNDING_S, held, open_source, read_stream_start
@@ -22,11 +22,10 @@ def closeups(path: Path, times_s: Sequence[float]) -> list[tuple[float, bytes]]:
         return []
     converter, wanted_s, jpegs = FrameConverter(stream_start.display, CLOSEUP_SIDE_PX), deque(times_s), []
     with open_source(path, stream_start) as source:
-        source.seek(wanted_s[0] - LEAD_S)
-        for shown, until_s in held(source.pictures(from_keyframe(source, wanted_s[0]))):
+        for shown, until_s in held(pictures_from(source, wanted_s[0])):
             if until_s > wanted_s[0] + ROUNDING_S:
                 try:
-                    image = Image.fromarray(converter.paint(shown.frame))
+                    image = Image.fromarray(converter.paint(shown))
                 except av.FFmpegError as error:
                     raise refusal(path, "has colours that cannot be read; convert it") from error
                 image.save(file := io.BytesIO(), "JPEG", quality=CLOSEUP_QUALITY)

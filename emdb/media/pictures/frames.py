@@ -1,4 +1,4 @@
-"""The picture that a player shows at each whole second."""
+"""The picture that a player shows at each whole second, or at even steps within each."""
 
 import math
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ import av
 from emdb.config.media import FRAME_SIDE_PX
 from emdb.media.files import refusal
 from emdb.media.pictures.display import FrameConverter
+from emdb.media.pictures.lenses import whole_pictures
 from emdb.media.pictures.packet_skipping import needed_packets
-from emdb.media.source import SOUND_ONLY, Source, held, next_second, open_source, read_stream_start
+from emdb.media.source import SOUND_ONLY, Source, held, next_sample, open_source, read_stream_start
 from emdb.schemas.footage import Frame
 from emdb.schemas.results import VideoWarning
 
@@ -24,7 +25,12 @@ class FrameReader:
     """
 
     def __init__(
-        self, path: Path, start_s: float = 0.0, max_side_px: int = FRAME_SIDE_PX, larger_side_px: int = 0
+        self,
+        path: Path,
+        start_s: float = 0.0,
+        max_side_px: int = FRAME_SIDE_PX,
+        larger_side_px: int = 0,
+        per_second: int = 1,
     ) -> None:
         self.duration_s = 0.0  # both are known once the frames run out
         self.warning: VideoWarning | None = None
@@ -32,6 +38,7 @@ class FrameReader:
         self._start_s = start_s
         self._max_side_px = max_side_px
         self._larger_side_px = larger_side_px  # of `Frame.larger`, which keeps the decoded picture alive
+        self._per_second = per_second
 
     def __iter__(self) -> Iterator[Frame]:
         stream_start = read_stream_start(self._path)
@@ -41,21 +48,25 @@ class FrameReader:
         has_larger = min(max(stream_start.display.size), self._larger_side_px) > self._max_side_px
         # Separate, because the caller's thread uses it.
         large_converter = FrameConverter(stream_start.display, self._larger_side_px)
-        second = math.ceil(self._start_s)
+        per_second = self._per_second
+        due = math.ceil(self._start_s * per_second)
+
+        def chosen(lens: Source) -> Iterator[av.Packet]:
+            return lens.packets(lens.video) if stream_start.interlaced else needed_packets(lens, per_second)
+
         with open_source(self._path, stream_start) as source:
-            packets = source.packets(source.video) if stream_start.interlaced else needed_packets(source)
-            for shown, until_s in held(source.pictures(packets)):
+            for shown, until_s in held(whole_pictures(source, chosen)):
                 source.check_length(until_s)
                 self.duration_s = max(self.duration_s, round(until_s, 3))
-                seconds = range(second, max(1, next_second(until_s)))
-                if seconds:
+                samples = range(due, max(1, next_sample(until_s, per_second)))
+                if samples:
                     try:
-                        pixels = converter.paint(shown.frame)
+                        pixels = converter.paint(shown)
                     except av.FFmpegError as error:
                         raise refusal(self._path, "has colours that cannot be read; convert it") from error
-                    larger = partial(large_converter.paint, shown.frame) if has_larger else None
-                    yield from (Frame(float(time_s), pixels, larger) for time_s in seconds)
-                    second = seconds.stop
+                    larger = partial(large_converter.paint, shown) if has_larger else None
+                    yield from (Frame(sample / per_second, pixels, larger) for sample in samples)
+                    due = samples.stop
             self.warning = source.damage.warning(self.duration_s)
 
 
@@ -80,8 +91,8 @@ def sparse_frames(path: Path, gap_s: float, max_side_px: int) -> Iterator[Frame]
 
     with open_source(path, stream_start) as source:
         last = None
-        for shown in source.pictures(chosen(source), threads=False):
-            second = 0 if last is None else next_second(shown.start_s)
+        for shown in whole_pictures(source, chosen, threads=False):
+            second = 0 if last is None else next_sample(shown.start_s)
             if last is None or (second > last and shown.frame.key_frame):
-                yield Frame(float(second), converter.paint(shown.frame))
+                yield Frame(float(second), converter.paint(shown))
                 last = second

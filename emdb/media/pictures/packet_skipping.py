@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import av
 
 from emdb.media.container import is_format
-from emdb.media.source import Source, next_second
+from emdb.media.source import Source, next_sample
 
 _REORDER_PACKETS = 16  # the furthest that H.264 and HEVC store a picture from where it is shown
 _IDR = 5  # H.264 NAL type; later frames never refer to frames before it
@@ -15,43 +15,43 @@ _UNIT_TYPE_BITS = 0b11111
 _UNIT_START = re.compile(b"\0\0\1(.)", re.DOTALL)
 
 
-def needed_packets(source: Source) -> Iterator[av.Packet]:
+def needed_packets(source: Source, per_second: int = 1) -> Iterator[av.Packet]:
     decoder = source.video.codec_context
     if decoder.codec.intra_only:
-        yield from (packet for packet, is_seen in _marked(source) if is_seen)
+        yield from (packet for packet, is_seen in _marked(source, per_second) if is_seen)
     elif _marks_its_references(source):
-        for packet, is_seen in _without_dead_ends(source):
+        for packet, is_seen in _without_dead_ends(source, per_second):
             decoder.skip_frame = "DEFAULT" if is_seen else "NONREF"
             yield packet
     else:
         yield from source.packets(source.video)
 
 
-def _marked(source: Source) -> Iterator[tuple[av.Packet, bool]]:
-    """Each packet, and whether a whole second may show it."""
-    latest: dict[int, int] = {}  # by second, the last timestamp at or before it
+def _marked(source: Source, per_second: int) -> Iterator[tuple[av.Packet, bool]]:
+    """Each packet, and whether a sample may show it."""
+    latest: dict[int, int] = {}  # by sample, the last timestamp at or before it
     waiting: deque[tuple[av.Packet, int | None]] = deque()
 
     def release() -> tuple[av.Packet, bool]:
-        packet, second = waiting.popleft()
-        return packet, second is None or latest[second] == packet.pts
+        packet, sample = waiting.popleft()
+        return packet, sample is None or latest[sample] == packet.pts
 
     for packet in source.packets(source.video):
-        second = None
+        sample = None
         if packet.pts is not None and not packet.is_discard and not packet.is_corrupt:
-            second = next_second(source.seconds(packet.pts, source.video))
-            latest[second] = max(packet.pts, latest.get(second, packet.pts))
-        waiting.append((packet, second))
+            sample = next_sample(source.seconds(packet.pts, source.video), per_second)
+            latest[sample] = max(packet.pts, latest.get(sample, packet.pts))
+        waiting.append((packet, sample))
         if len(waiting) > _REORDER_PACKETS:
             yield release()
     while waiting:
         yield release()
 
 
-def _without_dead_ends(source: Source) -> Iterator[tuple[av.Packet, bool]]:
+def _without_dead_ends(source: Source, per_second: int) -> Iterator[tuple[av.Packet, bool]]:
     """Drops the packets between the last sampled frame and the next IDR frame, which nothing needs."""
     unseen: list[av.Packet] = []
-    for packet, is_seen in _marked(source):
+    for packet, is_seen in _marked(source, per_second):
         if packet.is_keyframe and _starts_afresh(source, packet):
             unseen.clear()
         if is_seen:

@@ -92,7 +92,7 @@ VIEWS = {
     "frames": f"""
         WITH seconds AS (
             SELECT video, time_s AS keyframe_s,
-                unnest(range(time_s::BIGINT, greatest(time_s + 1, ceil(end_s))::BIGINT))::DOUBLE AS time_s
+                time_s + unnest(range(greatest(1, ceil(end_s - time_s))::BIGINT)) AS time_s
             FROM stored.keyframes)
         SELECT video_id, time_s, spatial_diff::DOUBLE AS spatial_diff, flow_diff::DOUBLE AS flow_diff,
             {ALPHA} * spatial_diff / spatial_scale + {1 - ALPHA} * flow_diff / flow_scale AS change_score,

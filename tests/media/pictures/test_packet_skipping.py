@@ -30,9 +30,10 @@ def drifting(path, x264):
 def test_the_frames_are_those_of_a_full_decode(tmp_path, suffix, x264, is_spared):
     path = drifting(tmp_path / f"a.{suffix}", x264)
     with av.open(path) as container:
-        expected = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][::FPS]
+        expected = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][:: FPS // 2]
+    assert np.array_equal([frame.pixels for frame in FrameReader(path, per_second=2)], expected)
     reader = FrameReader(path)
-    assert np.array_equal([frame.pixels for frame in reader], expected)
+    assert np.array_equal([frame.pixels for frame in reader], expected[::2])
     assert (reader.duration_s, reader.warning) == (5, None)
     with open_source(path, read_stream_start(path)) as source:
         assert (len(list(needed_packets(source))) < 5 * FPS) == is_spared
