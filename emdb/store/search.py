@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import pyarrow as pa
@@ -14,6 +16,7 @@ from emdb.store.reads import CUE_TABLES, VIDEO_COLUMNS, VideoReads, passages_of
 from emdb.store.tables import TEXT_COLUMNS, of_videos
 
 VECTOR_TABLES = ("keyframes", *CUE_TABLES)
+_TO_FULL_WIDTH = 0xFEE0  # from an ASCII letter's code
 
 Hashes = str | frozenset[str] | None  # the content hash of one video, those of several, or the whole library
 
@@ -41,9 +44,18 @@ class LibrarySearch:
                 scored += zip(rows["score"].to_pylist(), passages_of(table, rows), strict=True)
         return {passage: cosine for cosine, passage in sorted(scored, key=lambda pair: -pair[0])[:k]}
 
-    def match_passages(self, text: str, k: int, content_hash: Hashes = None) -> list[Passage]:
-        """By BM25, up to `k` each of speech, screen text and memories; each kind best first."""
-        return [passage for table in TEXT_COLUMNS for passage in self._match(table, text, k, content_hash)]
+    def match_passages(self, text: str | Sequence[str], k: int, content_hash: Hashes = None) -> list[Passage]:
+        """By BM25, up to `k` each of speech, screen text and memories; each kind best first.
+
+        Of several wordings, a passage scores by the one that fits it best.
+        """
+        wordings = [text] if isinstance(text, str) else list(text)
+        wordings += filter(None, map(_unstemmed, wordings[:1]))
+        found = []
+        for table in TEXT_COLUMNS:
+            scored = [pair for wording in wordings for pair in self._match(table, wording, k, content_hash)]
+            found += list(dict.fromkeys(line for _, line in sorted(scored, key=lambda pair: -pair[0])))[:k]
+        return found
 
     def refresh_index(self) -> None:
         """Cheap unless an index has fallen well behind, so it can follow every video."""
@@ -73,7 +85,7 @@ class LibrarySearch:
     def _read_selection(self, table: str, content_hashes: tuple[str, ...], _cache_key: object) -> pa.Table:
         return self._ledger.committed(table, VIDEO_COLUMNS[table], of_videos(content_hashes))
 
-    def _match(self, table: str, text: str, k: int, content_hash: Hashes) -> list[Passage]:
+    def _match(self, table: str, text: str, k: int, content_hash: Hashes) -> list[tuple[float, Passage]]:
         if content_hash == frozenset():
             return []
         catalog = self._ledger.catalog()
@@ -84,9 +96,22 @@ class LibrarySearch:
             rows = self._ledger.tables.match(table, columns, where, text, wanted)
             committed = catalog.committed(table, rows)
             if len(committed) >= k or len(rows) < wanted:
-                return passages_of(table, committed[:k])
+                return list(zip(committed["_score"].to_pylist(), passages_of(table, committed), strict=True))
             wanted *= 4  # uncommitted rows took some of the results
         return []
+
+
+def _unstemmed(text: str) -> str:
+    """The text's words in a form that the index looks up whole.
+
+    The index cuts English endings before it drops accents, and an accent shields an ending: a name is
+    under "celine" with its accent, where a query without is cut to "celin". A last letter in full width
+    shields it likewise. A final s may still have been cut.
+    """
+    words = (re.sub("s$", "", word) for word in re.findall(r"\b[a-z]{3,}\b", text))
+    forms = dict.fromkeys([*words, *re.findall(r"\b[a-z]{2,}s\b", text)])
+    dotted = [f"i\u0307{form[1:]}" for form in forms if form[0] == "i"]  # how it keeps a Turkish capital I
+    return " ".join(form[:-1] + chr(ord(form[-1]) + _TO_FULL_WIDTH) for form in (*forms, *dotted))
 
 
 def _hashes(scope: str | frozenset[str]) -> frozenset[str]:

@@ -116,7 +116,7 @@ class Tables:
                     table.drop_columns(unknown)
 
     def match(self, name: str, columns: Sequence[str], where: Expr | None, text: str, k: int) -> pa.Table:
-        """The rows that share most words with `text`, best first."""
+        """The rows that share most words with `text`, best first, each with its `_score`."""
         words = MatchQuery(storable(text), TEXT_COLUMNS[name])  # type: ignore[call-arg]
         return self._select(name, columns, where, words, k)
 
@@ -183,16 +183,19 @@ class Tables:
     def _select(
         self, name: str, columns: Sequence[str], where: Expr | None, words: MatchQuery | None, k: int | None
     ) -> pa.Table:
+        scores = [] if words is None else ["_score"]
+
         def run(table: Any) -> pa.Table:
             missing = self._missing_columns(name, table).intersection(columns)
             stored = [column for column in columns if column not in missing] or ["content_hash"]
-            query = table.search(words).select([*stored, *([] if words is None else ["_score"])]).limit(k)
+            query = table.search(words).select([*stored, *scores]).limit(k)
             rows = (query if where is None else query.where(where)).to_arrow()
             for field in map(SCHEMAS[name].field, missing):
                 rows = rows.append_column(field, pa.nulls(len(rows), field.type))
             return rows
 
-        return self.reading(name, run, SCHEMAS[name].empty_table()).select(columns)
+        empty = SCHEMAS[name].append(pa.field("_score", pa.float32())).empty_table()
+        return self.reading(name, run, empty).select([*columns, *scores])
 
     def _missing_columns(self, name: str, table: Any) -> set[str]:
         """Those of the schema that the table will lack until it is migrated."""

@@ -5,6 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import cache
+
+from anyascii import anyascii
+
+from emdb.text.numbers import ungrouped, with_figures
 
 _FUNCTION_WORDS = (
     "a an the of in on at to for from by with into onto about as and or but that this these those it its "
@@ -18,18 +23,33 @@ _SCRIPTS = ("\u0e00-\u0eff", _HIRAGANA, "\u30a1-\u30fa\u30fc", "\u3400-\u9fff") 
 _UNSPACED = "".join(_SCRIPTS)
 _WORD = re.compile("|".join([*(f"[{script}]+" for script in _SCRIPTS), rf"[^\W{_UNSPACED}]+"]))
 _STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+# Latin letters beyond ASCII; then loose accents, Greek's accented letters and the Russian yo.
+_ACCENTED = re.compile(
+    r"([\xdf-\xf6\xf8-\u024f\u0259\u1e00-\u1eff])|[\u0300-\u036f\u03ac-\u03af\u03ca-\u03ce\u0451]"
+)
+_DIGIT = re.compile(r"\d")
+_FIGURE_WEIGHT = 4  # the least, in letters: a number says as much as when it is spelled
 _STEM_LETTERS = 4
 _ENDING_LETTERS = 3
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    """Without case and accents. Marks that make another sound in their script, as in Hindi or kana, stay."""
+    caseless = unicodedata.normalize("NFKC", text).casefold()
+    return _ACCENTED.sub(lambda found: _unaccented(found[0], bool(found[1])), caseless)
+
+
+@cache
+def _unaccented(letter: str, is_latin: bool) -> str:
+    if is_latin:  # Unicode does not take the stroke off a letter such as the Polish l
+        return anyascii(letter).lower()
+    return "".join(part for part in unicodedata.normalize("NFD", letter) if not unicodedata.combining(part))
 
 
 def words_of(text: str) -> list[str]:
     """Where a script has no spaces, each pair of characters stands for a word."""
     words = []
-    for run in _WORD.findall(fold(text)):
+    for run in _WORD.findall(fold(ungrouped(text))):
         is_unspaced = len(run) > 2 and _STARTS_UNSPACED(run)
         words += [run[at : at + 2] for at in range(len(run) - 1)] if is_unspaced else [run]
     return words
@@ -42,6 +62,16 @@ def length_in_words(text: str) -> int:
 
 
 def content_words(text: str) -> list[str]:
+    """With each number in figures."""
+    return plain_content_words(with_figures(text))
+
+
+def held_words(text: str) -> list[str]:
+    """All that the content words of another text may match in this one."""
+    return words_of(with_figures(text, every_meaning=True))
+
+
+def plain_content_words(text: str) -> list[str]:
     """Hiragana spells the grammar of Japanese, as stop words do that of English."""
     return [
         word for word in words_of(text) if word not in STOP_WORDS and not re.match(f"[{_HIRAGANA}]", word)
@@ -58,21 +88,30 @@ def without_repeats(lines: Iterable[str]) -> list[str]:
 
 
 def missing_words(words: Iterable[str], text: str) -> list[str]:
-    """Those of the words that the text holds in no inflection."""
-    held, run_together = set(words_of(text)), letters(text)
+    """Those of the words that the text holds in no inflection. A number must be the very same."""
+    held, run_together = set(held_words(text)), letters(text)
 
     def is_held(word: str) -> bool:
+        if word.isdecimal():  # OCR may have joined it to a word
+            return word in held or (
+                len(word) > 1 and any(word in re.findall(r"\d+", other) for other in held)
+            )
         if word in held or ((len(word) > _STEM_LETTERS + 1 or not word.isascii()) and word in run_together):
             return True
         start = word[:_STEM_LETTERS]
-        return any(_share_stem(word, other) for other in held if other.startswith(start))
+        return not _DIGIT.search(word) and any(
+            _share_stem(word, other) for other in held if other.startswith(start)
+        )
 
     return [word for word in words if not is_held(word)]
 
 
 def coverage(query: str, text: str, weights: Mapping[str, float] | None = None) -> float:
     """The share of the query's words that the text holds. Without weights, longer words weigh more."""
-    asked = {word: (weights or {}).get(word, len(word)) for word in content_words(query) or words_of(query)}
+    asked = {
+        word: (weights or {}).get(word, max(len(word), _FIGURE_WEIGHT * word.isdecimal()))
+        for word in content_words(query) or words_of(query)
+    }
     return 1 - sum(asked[word] for word in missing_words(asked, text)) / sum(asked.values()) if asked else 0.0
 
 

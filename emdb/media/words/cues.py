@@ -5,6 +5,7 @@ Parsed here because pysubs2 ignores SubStation's Format line and reads WebVTT's 
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from emdb.config.media import ROLLING_GAP_S
@@ -53,9 +54,9 @@ def tidy(cues: Iterable[Cue]) -> list[Cue]:
     kept: list[Cue] = []
     above: list[str] = []
     for cue in sorted(cues, key=lambda cue: cue.start_s):
-        lines = [
-            words for line in cue.text.translate(_INVISIBLE).split("\n") if (words := " ".join(line.split()))
-        ]
+        # The word index drops an accent only where it is one character with its letter.
+        text = unicodedata.normalize("NFC", cue.text.translate(_INVISIBLE))
+        lines = [words for line in text.split("\n") if (words := " ".join(line.split()))]
         if not lines or cue.end_s < 0:
             continue
         start_s, end_s = max(0.0, cue.start_s), max(0.0, cue.start_s, cue.end_s)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from emdb.config.search import VIDEOS_CACHED
 from emdb.query.footage import Footage
 from emdb.schemas.footage import Passage
-from emdb.text.words import content_words, singular, words_of
+from emdb.text.words import content_words, held_words, singular
 
 _STEM_LETTERS = 6
 _EVERYDAY_ZIPF = 5.8  # log10 of uses in a billion words, as of "make"
@@ -42,7 +42,7 @@ def rarest_matches(footage: Footage, query: str) -> list[Passage]:
 def _lines_by_stem(footage: Footage) -> dict[str, list[Passage]]:
     lines = defaultdict(list)
     for line in footage.passages:
-        for stem in dict.fromkeys(map(_stem, words_of(line.text))):
+        for stem in dict.fromkeys(map(_stem, held_words(line.text))):
             lines[stem].append(line)
     return lines
 
@@ -55,4 +55,4 @@ def _specificity(word: str) -> float:
 
 
 def _stem(word: str) -> str:
-    return singular(word)[:_STEM_LETTERS]
+    return word if word.isdecimal() else singular(word)[:_STEM_LETTERS]

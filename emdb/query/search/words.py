@@ -17,8 +17,8 @@ from emdb.query.memory.timeline import is_loop, spoken, spoken_run
 from emdb.query.search.ranking import Focus
 from emdb.query.search.rarity import rarest_matches, rarities
 from emdb.schemas.footage import Floats, Passage
+from emdb.text.spellings import has_another_number, index_queries, spelled_as_in
 from emdb.text.words import (
-    content_words,
     coverage,
     differ_in_script,
     is_wordy,
@@ -43,7 +43,7 @@ def find_words(
     passages = candidate_passages(library, query, scope, sources, focus)
     texts = [passage.text for passage in passages]
     weights = rarities(library.footage(scope.only_video), query) if scope.only_video else None
-    scores = np.max([passage_logits(library, wording, texts, weights) for wording in wordings], axis=0)
+    scores = np.max([_topic_logits(library, wording, texts, weights) for wording in wordings], axis=0)
     scored = [replace(passage, score=float(score)) for passage, score in zip(passages, scores, strict=True)]
     scored.sort(key=lambda passage: -passage.rank)
     if scored and scored[0].source == "speech":
@@ -73,9 +73,7 @@ def candidate_passages(
 def mentioning_videos(library: Library, query: str, scope: Scope) -> list[Footage]:
     if scope.only_video:
         return [library.footage(scope.only_video)]
-    lines = library.store.search.match_passages(
-        " ".join(content_words(query)) or query, config.LIBRARY_FRAMES, scope.videos
-    )
+    lines = library.store.search.match_passages(index_queries(query), config.LIBRARY_FRAMES, scope.videos)
     askable = {video.content_hash for video in library.askable(scope)}
     likeliest = dict.fromkeys(line.content_hash for line in lines if line.content_hash in askable)
     return list(map(library.footage, list(likeliest)[: config.VIDEOS_LISTED]))
@@ -85,7 +83,7 @@ def lines_by_words(
     library: Library, query: str, videos: frozenset[str] | None, count: int
 ) -> list[list[Passage]]:
     """Stored lines by full text, best first, for each source."""
-    matched = library.store.search.match_passages(" ".join(content_words(query)) or query, count, videos)
+    matched = library.store.search.match_passages(index_queries(query), count, videos)
     return [[line for line in matched if line.source == source] for source in ("speech", "text", "memory")]
 
 
@@ -108,12 +106,24 @@ def lines_by_meaning(
 def passage_logits(
     library: Library, query: str, texts: Sequence[str], weights: Mapping[str, float] | None = None
 ) -> Floats:
-    """The log-odds that each text is what the query is after, by the reranker and by shared words."""
+    """The log-odds that each text is what the query is after. One with another number is a weak match."""
+    logits = _topic_logits(library, query, texts, weights)
+    is_other = np.array([has_another_number(query, text) for text in texts], bool)
+    # This keeps their order, and leaves room for the picture to add its odds.
+    capped = -np.logaddexp(-logits, config.HIT_MARGIN - config.WEAK_LOG_ODDS)
+    return np.where(is_other, capped, logits)
+
+
+def _topic_logits(
+    library: Library, query: str, texts: Sequence[str], weights: Mapping[str, float] | None
+) -> Floats:
+    """By the reranker and by shared words. A line with another number may be what answers a question."""
     shares = np.array([_shared(query, text, weights) for text in texts], np.float32)
     literal = config.LITERAL_LOG_ODDS * (2 * shares - 1)
     if not texts or not library.models.name("reranker"):
         return literal
-    return literal + library.models.reranker.rerank(query, [" ".join(text.split()) for text in texts])
+    respelled = [spelled_as_in(query, " ".join(text.split())) for text in texts]
+    return literal + library.models.reranker.rerank(query, respelled)
 
 
 def passages_around(footage: Footage, line: Passage, bounds: Span) -> Iterator[Finding]:
