@@ -3,7 +3,7 @@
 import re
 
 from emdb.text.numbers import Number, numbers_in, ways_to_write
-from emdb.text.words import STOP_WORDS, content_words, fold, plain_content_words, singular
+from emdb.text.words import STOP_WORDS, asked_words, content_words, fold, singular
 
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
 # Greek and Russian letters, and the same with the mark that `fold` drops and the word index keeps.
@@ -14,9 +14,9 @@ _LOOSE = ("one", "first", "second")  # often no number at all, unless right besi
 
 def index_queries(query: str) -> list[str]:
     """What to ask the word index: the query's own words, and then those with other spellings."""
-    words = plain_content_words(query)
+    words = content_words(query)
     numbers = numbers_in(query)
-    others = [word for word in content_words(query) if not word.isdecimal()]
+    others = [word for word in asked_words(query) if not word.isdecimal()]
     others += [word for word in _WORD.findall(query.lower()) if fold(word) != word]
     others += [marked for word in words for marked in _marked(word)]
     others += [word for number in numbers for way in ways_to_write(number) for word in re.split("[ -]", way)]

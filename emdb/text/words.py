@@ -9,7 +9,7 @@ from functools import cache
 
 from anyascii import anyascii
 
-from emdb.text.numbers import ungrouped, with_figures
+from emdb.text.numbers import numbers_in, ungrouped, ways_to_write, with_figures
 
 _FUNCTION_WORDS = (
     "a an the of in on at to for from by with into onto about as and or but that this these those it its "
@@ -61,17 +61,17 @@ def length_in_words(text: str) -> int:
     return len(re.sub(f"[{_UNSPACED}]", " ", text).split()) + unspaced // 2
 
 
-def content_words(text: str) -> list[str]:
-    """With each number in figures."""
-    return plain_content_words(with_figures(text))
+def asked_words(query: str) -> list[str]:
+    """Its content words, with each number in figures."""
+    return content_words(with_figures(query))
 
 
 def held_words(text: str) -> list[str]:
-    """All that the content words of another text may match in this one."""
+    """All that the `asked_words` of a query may match in the text."""
     return words_of(with_figures(text, every_meaning=True))
 
 
-def plain_content_words(text: str) -> list[str]:
+def content_words(text: str) -> list[str]:
     """Hiragana spells the grammar of Japanese, as stop words do that of English."""
     return [
         word for word in words_of(text) if word not in STOP_WORDS and not re.match(f"[{_HIRAGANA}]", word)
@@ -96,6 +96,9 @@ def missing_words(words: Iterable[str], text: str) -> list[str]:
             return word in held or (
                 len(word) > 1 and any(word in re.findall(r"\d+", other) for other in held)
             )
+        if spelled := numbers_in(word):  # one word of a number, such as "forty" of 40,000
+            ways = (way for number in numbers_in(text) for way in ways_to_write(number))
+            return spelled[0].figures[0] in held or word in words_of(text) or word in words_of(" ".join(ways))
         if word in held or ((len(word) > _STEM_LETTERS + 1 or not word.isascii()) and word in run_together):
             return True
         start = word[:_STEM_LETTERS]
@@ -110,7 +113,7 @@ def coverage(query: str, text: str, weights: Mapping[str, float] | None = None) 
     """The share of the query's words that the text holds. Without weights, longer words weigh more."""
     asked = {
         word: (weights or {}).get(word, max(len(word), _FIGURE_WEIGHT * word.isdecimal()))
-        for word in content_words(query) or words_of(query)
+        for word in asked_words(query) or words_of(query)
     }
     return 1 - sum(asked[word] for word in missing_words(asked, text)) / sum(asked.values()) if asked else 0.0
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import emdb
+from emdb.media.finding.fingerprint import has_grown, take_fingerprint
 from tests.footage import make_video, write_video
 from tests.ingest.helpers import LONG_SCENES, column, stored
 
@@ -58,6 +59,17 @@ def test_a_long_file_is_read_on_and_ends_with_the_rows_of_a_fresh_ingest(db, tmp
     assert db.ingest(file)[0].video.status == "ready"
     assert 0 < fake_models.calls["embedder"] < work_for_all
     assert rows_of(db) == rows_of(fresh)
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"), [(b"ab" * 6000, True), (b"c" + b"ba" * 5999, False)], ids=["same", "other"]
+)
+def test_filled_space_is_growth_also_where_the_former_end_tells_nothing(tmp_path, later, expected):
+    (file := tmp_path / "a").write_bytes((b"ab" * 3000).ljust(12_000, b"\0"))
+    known = take_fingerprint(file)
+    assert not has_grown(file, known, 12_000)
+    file.write_bytes(later)
+    assert has_grown(file, known, 12_000) == expected
 
 
 def test_a_recorder_may_rewrite_the_header_as_it_closes_the_file(db, tmp_path):

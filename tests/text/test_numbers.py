@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from emdb.text.numbers import numbers_in, ways_to_write, with_figures
+from emdb.text.words import content_words, missing_words
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,20 @@ def test_numbers_become_plain_figures(text, expected):
 )
 def test_what_only_looks_like_a_number_stays(text):
     assert numbers_in(text) == ()
+
+
+@pytest.mark.parametrize(
+    ("said", "text", "missing"),
+    [
+        ("forty thousand", "It is $40,000.", []),
+        ("40,000", "It is forty thousand.", []),
+        ("fifty thousand", "It is $40,000.", ["fifty"]),
+        ("2500", "25000 or 12500", ["2500"]),
+        ("invoice 4471", "Invoice4471", []),
+    ],
+)
+def test_a_number_is_held_in_either_form_and_only_exactly(said, text, missing):
+    assert missing_words(content_words(said), text) == missing
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -18,6 +19,7 @@ from emdb.text.words import coverage
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
+    from emdb.models.roles import Writing
 
 _UNREAD = VideoWarning(
     "text_unreadable",
@@ -78,12 +80,18 @@ class TextStage(PictureStage):
                 [_motion(sample, self._before), _motion(sample, after)] if self._before and after else []
             )
             lines = self._reader.read(sample.at_source_size(), self._seen, motions)
-        if any(line.is_still and not line.text for line in lines):
+        if _has_unread_words(lines):
             self.warning = _UNREAD
         lines = [line for line in lines if line.text]
         came_earlier = last and self._before and sample.still and _differ(self._before, last)
         self._readings.append((sample.time_s - 1 if came_earlier else sample.time_s, lines))
         self._last = sample
+
+
+def _has_unread_words(lines: Sequence[Writing]) -> bool:
+    unread = [line.box for line in lines if line.is_still and not line.text]
+    is_alone = not any(line.text for line in lines)
+    return any(is_alone or box.width >= config.WARNED_ASPECT * box.height for box in unread)
 
 
 def _has_edges(sample: Sample) -> bool:

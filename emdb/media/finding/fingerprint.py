@@ -28,8 +28,8 @@ def take_fingerprint(path: Path, size_bytes: int | None = None) -> Fingerprint:
             digest.update(block)
         written = _written_bytes(file, size_bytes)
         tail_hash = _tail_hash(file, written)
-        if tail_hash and written < size_bytes:
-            tail_hash += f"@{written}"
+        if written < size_bytes:
+            tail_hash = f"{tail_hash or ''}@{written}"
         return Fingerprint(digest.hexdigest(), tuple(prefix_hashes), tail_hash)
 
 
@@ -76,7 +76,13 @@ def has_grown(path: Path, known: Fingerprint, known_bytes: int) -> bool:
             return False
         if tail_hash:
             return _tail_hash(file, written or known_bytes) == tail_hash
-    return content_hash(path, known_bytes) == known.file_hash
+        digest = hashlib.sha256()
+        file.seek(0)
+        for block in _blocks_until(file, written or known_bytes):
+            digest.update(block)
+    for start in range(written or known_bytes, known_bytes, _BLOCK_BYTES):
+        digest.update(bytes(min(_BLOCK_BYTES, known_bytes - start)))
+    return digest.hexdigest() == known.file_hash
 
 
 def _tail_of(fingerprint: Fingerprint) -> tuple[str, int | None]:

@@ -111,7 +111,7 @@ def _batches(folders: Sequence[Path], stop: threading.Event) -> Iterator[list[Pa
 
 def _events(folders: Sequence[Path], stop: threading.Event) -> Generator[Sequence[Path], None, None]:
     """At each tick, the paths that have changed; the folders themselves where that is not known."""
-    tick_ms, has_warned = round(1000 * config.WATCH_TICK_S), False
+    tick_ms = round(1000 * config.WATCH_TICK_S)
     while not stop.is_set():
         try:
             for changes in watchfiles.watch(
@@ -124,11 +124,8 @@ def _events(folders: Sequence[Path], stop: threading.Event) -> Generator[Sequenc
                 ignore_permission_denied=True,
             ):
                 yield [Path(path) for _, path in changes]
-        except (OSError, UnicodeError, WatchfilesRustInternalError) as error:
-            # watchfiles raises the last two for a file name that is not UTF-8.
-            if isinstance(error, OSError) and not has_warned:
-                has_warned = True
-                log.warning("the system reports no changes (%s), so the folders are searched instead", error)
+        except (OSError, UnicodeError, WatchfilesRustInternalError):
+            # watchfiles raises the last two for a file name that is not UTF-8. Searching misses nothing.
             if not stop.wait(config.SETTLE_S):
                 yield folders
 

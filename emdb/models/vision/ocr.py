@@ -13,7 +13,7 @@ from emdb.config import text as config
 from emdb.models.roles import Writing
 from emdb.models.vision import text_regions
 from emdb.models.vision.ocr_engine import load_engine
-from emdb.models.vision.other_scripts import GREEK, Tesseract, is_print, share_read
+from emdb.models.vision.other_scripts import GREEK, Tesseract, is_print, may_be_words, share_read
 from emdb.models.vision.text_regions import ChangeTracker, Grid, Tiles
 from emdb.schemas.footage import Box, Greys, Pixels
 
@@ -167,7 +167,8 @@ class RapidOcr:
         is_doubtful = (not legible or share < config.DOUBTFUL_SHARE or is_greek) and is_print(greys)
         # Handwriting also scores low, but not as low as an unknown script.
         is_foreign = score < config.FOREIGN_SCORE or share < config.UNREAD_SHARE or is_greek
-        return _Line(box, greys, text, score, is_doubtful, is_doubtful and is_foreign, misses)
+        is_unread = is_doubtful and is_foreign and may_be_words(text, greys)
+        return _Line(box, greys, text, score, is_doubtful, is_unread, misses)
 
     def _with_other_scripts(self, lines: list[_Line]) -> list[_Line]:
         doubtful = [line for line in lines if line.is_doubtful]

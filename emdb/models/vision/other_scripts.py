@@ -22,6 +22,7 @@ from emdb.schemas.footage import Greys
 
 GREEK = re.compile(r"[\u0370-\u03ff]{3}")  # RapidOCR knows these letters, but not their accents
 
+_FORMULA = re.compile(r"=|[+^\u00b2\u00b3\u221a].*[-+^\u00b2\u00b3()]|[()].*\+")
 _WORD_LEVEL = "5"  # in Tesseract's table
 _HEIGHT_PX = 64  # of a line's box, at which its letters are the size that Tesseract was trained on
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
@@ -42,6 +43,12 @@ def is_print(greys: Greys) -> bool:
     return bool(
         contrast >= config.PRINT_LEVELS and sharpness >= config.PRINT_SHARPNESS and marks > 2 and is_framed
     )
+
+
+def may_be_words(reading: str, greys: Greys) -> bool:
+    """False for a formula and for a row of icons, which the recogniser fails on too."""
+    inked = np.flatnonzero(_ink(greys).any(axis=0))
+    return not _FORMULA.search(reading) and bool(len(inked) >= config.INKED_SHARE * (np.ptp(inked) + 1))
 
 
 def share_read(text: str, greys: Greys) -> float:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from emdb.config.search import VIDEOS_CACHED
 from emdb.query.footage import Footage
 from emdb.schemas.footage import Passage
-from emdb.text.words import content_words, held_words, singular
+from emdb.text.words import asked_words, held_words, singular
 
 _STEM_LETTERS = 6
 _EVERYDAY_ZIPF = 5.8  # log10 of uses in a billion words, as of "make"
@@ -22,7 +22,7 @@ def rarities(footage: Footage, query: str) -> dict[str, float]:
     lines, stretches = _lines_by_stem(footage), footage.span.end_s / _STRETCH_S + 2
     used = {
         word: {line.start_s // _STRETCH_S for line in lines.get(_stem(word), ())}
-        for word in content_words(query)
+        for word in asked_words(query)
     }
     return {
         word: math.log(1 + stretches / max(len(where), 1)) * _specificity(word)

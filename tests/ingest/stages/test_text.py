@@ -1,3 +1,4 @@
+import pytest
 from PIL import Image, ImageDraw
 
 from emdb.ingest.stages.text import TextStage
@@ -42,9 +43,16 @@ def test_a_change_too_small_for_the_gate_is_read():
     assert read([plain] * 3 + [mended] * 3)[1] == 2
 
 
-def test_print_that_cannot_be_read_is_warned_of(monkeypatch):
+@pytest.mark.parametrize(
+    ("width", "beside", "is_warned"),
+    [(70, [], True), (140, ["Departures"], True), (70, ["File Edit View"], False)],
+    ids=["title", "line", "icons"],
+)
+def test_words_that_cannot_be_read_are_warned_of(monkeypatch, width, beside, is_warned):
+    lines = [Writing("", Box(0, 0, width, 20)), *(Writing(text, Box(0, 40, 90, 60)) for text in beside)]
     models = FakeModels()
-    monkeypatch.setattr(models.text_reader, "read", lambda *_: [Writing("", Box(0, 0, 90, 20))])
+    monkeypatch.setattr(models.text_reader, "read", lambda *_: lines)
     stage = TextStage(models, None)
     stage.feed(*samples([sign("red")]))
-    assert stage.flush(1) == [] and "Tesseract" in stage.warning.message
+    assert [row["text"] for row in stage.flush(1)] == beside
+    assert bool(stage.warning and "Tesseract" in stage.warning.message) == is_warned

@@ -48,7 +48,7 @@ def test_a_copy_that_has_stalled_is_waited_for(tmp_path, name, is_padded):
 
 
 @pytest.mark.parametrize("has_events", [True, False])
-def test_watch_keeps_the_database_level(db, video, tmp_path, monkeypatch, logged, has_events):
+def test_watch_keeps_the_database_level(db, video, tmp_path, monkeypatch, has_events):
     def refuse(*_, **__):
         raise OSError("OS file watch limit reached")
 
@@ -94,4 +94,3 @@ def test_watch_keeps_the_database_level(db, video, tmp_path, monkeypatch, logged
         watching.join()
     assert [video.video_id for video in db.videos()] == ["first", "second", "third"]
     assert db.speech("first") and db.video("first").tags == ("kept",)
-    assert sum("searched instead" in message for message in logged) == (not has_events)
