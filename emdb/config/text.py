@@ -37,6 +37,7 @@ UNREAD_SHARE = 0.35  # and with less than this, it has
 FOREIGN_SCORE = 0.7  # the recogniser gives print in a script that it lacks less
 INKED_SHARE = 0.62  # of the columns from a line's first mark to its last; a row of icons has wider gaps
 WARNED_ASPECT = 5.0  # an unread line that is shorter is a logo or a few icons, unless it stands alone
+WARNED_SHARE = 0.05  # of a frame's lines; fewer are incidental, like a web page's list of languages
 MIN_TESSERACT_SCORE = 0.7  # it gives Latin misread as another script less
 MAX_TESSERACT_LANGUAGES = 8
 TESSERACT_LANGUAGES = (  # by script

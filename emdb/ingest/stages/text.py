@@ -91,7 +91,8 @@ class TextStage(PictureStage):
 def _has_unread_words(lines: Sequence[Writing]) -> bool:
     unread = [line.box for line in lines if line.is_still and not line.text]
     is_alone = not any(line.text for line in lines)
-    return any(is_alone or box.width >= config.WARNED_ASPECT * box.height for box in unread)
+    count = sum(is_alone or box.width >= config.WARNED_ASPECT * box.height for box in unread)
+    return count > config.WARNED_SHARE * len(lines)
 
 
 def _has_edges(sample: Sample) -> bool:

@@ -17,9 +17,7 @@ _TAG = re.compile(
     r"|\{\\[^{}\n]*\}",
     re.IGNORECASE,
 )
-_VOICE = re.compile(
-    r"<v(?:\.[^\s<>]*)?[ \t]+([^<>\n]*[^<>\s])[ \t]*>\s*"
-)  # WebVTT's, which names the speaker
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>\n]*)>\s*")  # WebVTT's, which names the speaker
 _BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,9}))?"
@@ -140,9 +138,9 @@ def _with_speakers(text: str) -> str:
     """Each speaker's name goes before their words, as other transcripts write it."""
     said, *turns = _VOICE.split(text)
     last = None
-    for speaker, words in zip(turns[::2], turns[1::2], strict=True):
+    for speaker, words in zip(map(str.strip, turns[::2]), turns[1::2], strict=True):
         if plain := _TAG.sub("", words).strip():
-            is_named = speaker == last or plain.startswith(f"{speaker}:")
+            is_named = speaker in (last, "") or plain.startswith(f"{speaker}:")
             said += f" {words}" if is_named else f" {speaker}: {words}"
             last = speaker
     return said

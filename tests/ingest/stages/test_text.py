@@ -45,8 +45,13 @@ def test_a_change_too_small_for_the_gate_is_read():
 
 @pytest.mark.parametrize(
     ("width", "beside", "is_warned"),
-    [(70, [], True), (140, ["Departures"], True), (70, ["File Edit View"], False)],
-    ids=["title", "line", "icons"],
+    [
+        (70, [], True),
+        (140, ["Departures"], True),
+        (70, ["File Edit View"], False),
+        (140, ["Menu"] * 30, False),
+    ],
+    ids=["title", "line", "icons", "page"],
 )
 def test_words_that_cannot_be_read_are_warned_of(monkeypatch, width, beside, is_warned):
     lines = [Writing("", Box(0, 0, width, 20)), *(Writing(text, Box(0, 40, 90, 60)) for text in beside)]
@@ -54,5 +59,5 @@ def test_words_that_cannot_be_read_are_warned_of(monkeypatch, width, beside, is_
     monkeypatch.setattr(models.text_reader, "read", lambda *_: lines)
     stage = TextStage(models, None)
     stage.feed(*samples([sign("red")]))
-    assert [row["text"] for row in stage.flush(1)] == beside
+    assert len(stage.flush(1)) == bool(beside)
     assert bool(stage.warning and "Tesseract" in stage.warning.message) == is_warned

@@ -132,7 +132,8 @@ def test_zooms_transcript_is_found_whatever_the_layout_and_size(counting, tmp_pa
         ("<v.loud Ann>Ready?</v>\n<v Bo &amp; Cy>Yes.", "Ann: Ready? Bo & Cy: Yes."),
         ("<v Ann>One line</v>\n<v Ann>and another.</v>", "Ann: One line and another."),
         ("<v Ann>Ann: Hello.</v>", "Ann: Hello."),
-        ("<v>Hello.</v>", "Hello."),
+        ("<v\xa0Ann\xa0Lee >Hello.</v>", "Ann Lee: Hello."),
+        ("<v>Hello.</v> <v >Bye.", "Hello. Bye."),
     ],
 )
 def test_a_voice_tag_names_the_speaker(text, expected):
