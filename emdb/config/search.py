@@ -35,6 +35,16 @@ FORMULA_PENALTY = 3.0  # for a screenful that is mostly figures and signs
 SCREEN_HANDICAP = 2.5  # of a screenful, below the speech that goes with it
 THINNED_SCREEN_BYTES = 240  # of a screenful in a timeline that is thinned: its heading and first lines
 
+# Skimming, whose scores are cosines.
+ROWS_SKIMMED = 40  # spoken lines and screenfuls, from each of full-text and vector search
+LINES_SKIMMED = 400  # of those screenfuls, that are embedded
+SKIMMED_LETTERS = 4  # a shorter line is a scrap
+SKIM_WORDS_WEIGHT = 0.4  # for a line that holds every word of a wording
+SLIDE_S = 4.0  # a screenful that is up for less is being passed over
+SLIDE_LINES = 20  # one with more is a web page, a document or a program
+SKIM_SLIDE_HANDICAP = 0.1  # of a slide's other lines, below its best
+SKIM_GLIMPSE_PENALTY = 0.3  # for a line of a screenful that is no slide
+
 # Where a conversation is.
 FOCUS_BOOST = 3.0  # for a moment at the place that the last answer cited, or at the playhead
 FOCUS_HALF_LIFE_S = 30.0

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from emdb.models.language.conversation import Message, Prompt, Tool, Turn
+from emdb.models.language.conversation import NO_PRIMER, Message, Primer, Prompt, Tool, Turn
 from emdb.schemas.footage import Box, Cue, Floats, Greys, Picture, Pixels
 from emdb.schemas.results import Detection
 
@@ -125,12 +125,14 @@ class LanguageModel(Protocol):
         *,
         think: bool = False,
         schema: Mapping[str, Any] | None = None,
+        primer: Primer = NO_PRIMER,
     ) -> list[str]:
         """A greedy reply to each prompt. `on_text` is given a lone prompt's reply piece by piece.
 
         A reply that reaches `max_tokens` keeps its whole sentences only. With `think`, a model that can
         thinks first, in tokens of its own, and the thought is dropped. A runtime that can hold a reply to
         a JSON `schema` does; the prompt must describe it too, and the caller must check the reply.
+        The `primer` comes before each prompt.
         """
 
     def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:

@@ -28,7 +28,7 @@ from emdb.config.models import CHAT_BATCH, CHAT_IMAGE_SIDE_PX, CHAT_THINKING_TOK
 from emdb.models.language.calls import read_turn
 from emdb.models.language.chat_format import in_words
 from emdb.models.language.chat_template import ChatTemplate
-from emdb.models.language.conversation import Message, Tool, Turn
+from emdb.models.language.conversation import NO_PRIMER, Message, Primer, Tool, Turn
 from emdb.models.language.fitting import ContextError, Fitter, Messages, pictures_in, thinned
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.language.thoughts import without_thought
@@ -87,15 +87,16 @@ class ChatModel:
         *,
         think: bool = False,
         schema: Mapping[str, Any] | None = None,
+        primer: Primer = NO_PRIMER,
     ) -> list[str]:
         on_text = on_text if len(prompts) == 1 else None
 
         def reply(batch: Sequence[Prompt]) -> list[str]:
             streamer = _Streamer(self._tokenizer, on_text) if on_text else None
-            return self._write(self._inputs(batch, max_tokens), max_tokens, streamer=streamer)
+            return self._write(self._inputs(batch, max_tokens, primer), max_tokens, streamer=streamer)
 
         def reply_after_thought(batch: Sequence[Prompt]) -> list[str]:
-            inputs = self._inputs(batch, max_tokens, think=True)
+            inputs = self._inputs(batch, max_tokens, primer, think=True)
             room_tokens = self._window_tokens - inputs["input_ids"].shape[1]
             allowed_tokens = min(max_tokens + CHAT_THINKING_TOKENS, room_tokens)
             texts = self._write(inputs, allowed_tokens, self._template.thought_opening)
@@ -156,8 +157,10 @@ class ChatModel:
     def _shows(self, prompt: Prompt) -> bool:
         return self.sees_pictures and any(isinstance(part, Picture) for part in prompt)
 
-    def _inputs(self, prompts: Sequence[Prompt], room_tokens: int, think: bool = False) -> Any:
-        return self._fitted([[prompt] for prompt in prompts], room_tokens, think=think)
+    def _inputs(
+        self, prompts: Sequence[Prompt], room_tokens: int, primer: Primer = NO_PRIMER, think: bool = False
+    ) -> Any:
+        return self._fitted(list(map(primer.before, prompts)), room_tokens, system=primer.system, think=think)
 
     def _fitted(self, conversations: Sequence[Messages], room_tokens: int, **layout: Any) -> Any:
         def checked(messages: Messages) -> Messages:

@@ -71,8 +71,8 @@ def for_template(system: str, messages: Sequence[Message], sees_pictures: bool) 
 
 
 def in_words(messages: Sequence[Message]) -> list[Message]:
-    """The conversation as one user turn, which leaves the model no calls to imitate."""
-    if not any(isinstance(message, Turn | Result) for message in messages):
+    """A conversation with calls as one user turn, which leaves the model none to imitate."""
+    if not any(isinstance(message, Turn) and message.calls for message in messages):
         return list(messages)
     parts: list[str | Picture] = []
     for message in messages:

@@ -52,6 +52,23 @@ class Result:
 Message = Prompt | Turn | Result
 
 
+@dataclass(frozen=True)
+class Primer:
+    """Instructions and worked examples. A small model copies examples best when they are its own turns."""
+
+    system: str = ""
+    examples: tuple[tuple[str, str], ...] = ()  # what the user said, and the reply
+
+    def before(self, prompt: Prompt) -> list[Message]:
+        messages: list[Message] = []
+        for said, reply in self.examples:
+            messages += [[said], Turn(reply)]
+        return [*messages, prompt]
+
+
+NO_PRIMER = Primer()
+
+
 def parts_of(message: Message) -> Prompt:
     """What a message shows the model. The model's own turns show it nothing."""
     if isinstance(message, Turn):

@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 from emdb.errors import InputError
 from emdb.models.language import smolvlm_parts
 from emdb.models.language.contexts import Context, Decoder, Replies
-from emdb.models.language.conversation import Message, NoToolsError, Tool, Turn, parts_of
+from emdb.models.language.conversation import NO_PRIMER, Message, NoToolsError, Primer, Tool, Turn, parts_of
 from emdb.models.language.fitting import ContextError, Fitter, Messages
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.roles import FeatureCache, Prompt
@@ -70,8 +70,11 @@ class SmolVlm:
         *,
         think: bool = False,
         schema: Mapping[str, Any] | None = None,
+        primer: Primer = NO_PRIMER,
     ) -> list[str]:
         replies = []
+        if primer.system:  # it was not trained on several turns, and gets the instructions alone
+            prompts = [[f"{primer.system}\n", *prompt] for prompt in prompts]
         for start in range(0, len(prompts), _PROMPTS_AT_ONCE):
             with self._lock, hardware.exclusive():
                 replies += self._reply(prompts[start : start + _PROMPTS_AT_ONCE], max_tokens, on_text)

@@ -17,16 +17,21 @@ from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.query.memory import timeline
+from emdb.query.memory.slides import headings
 from emdb.query.search.frames import frames_of
 from emdb.query.search.occurrences import sightings
 from emdb.query.search.pictures import find_pictures
+from emdb.query.search.skim import skim
 from emdb.query.search.words import find_words
-from emdb.text.timecodes import format_span
+from emdb.text.timecodes import format_span, format_time
+from emdb.text.words import letters
 
 
-def passages_for(context: QueryContext, subject: str) -> list[Finding]:
+def passages_for(context: QueryContext, plan: Plan) -> list[Finding]:
     question = context.question
-    wordings = [subject, " ".join([question.text, *question.options])]
+    wordings = [plan.subject, " ".join([question.text, *question.options])]
+    if plan.other_words:
+        wordings.append(" ".join([plan.subject, *plan.other_words]))
     found = find_words(
         context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
     )
@@ -46,9 +51,10 @@ def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Findi
     return found
 
 
-def best_moments(context: QueryContext, subject: str) -> list[Finding]:
+def best_moments(context: QueryContext, plan: Plan) -> list[Finding]:
     """Pictures and words in one ranking, checked."""
-    passages, pictures = passages_for(context, subject), pictures_for(context, subject)
+    subject = plan.subject
+    passages, pictures = passages_for(context, plan), pictures_for(context, subject)
     # A check costs seconds, so none is spent on words that rank far below the pictures.
     least = pictures[0].rank - config.CHECKED_MARGIN if pictures else -math.inf
     words = best_checked(context, [passage for passage in passages if passage.rank >= least], subject)
@@ -80,7 +86,7 @@ def anchor_of(context: QueryContext, plan: Plan) -> Finding | None:
     """The moment that "before" or "after" counts from, for as long as it lasts."""
     if (footage := context.footage) and (span := named_span(context.question.text, footage.span)):
         return Finding(footage, span, span.start_s)
-    moments = best_moments(replace(context, question=replace(context.question, options=())), plan.subject)
+    moments = best_moments(replace(context, question=replace(context.question, options=())), plan)
     if not moments or moments[0].support < config.LOOSE_SUPPORT:
         return None
     best = moments[0]
@@ -152,3 +158,23 @@ def around_focus(context: QueryContext) -> list[Finding]:
 
 def fitted(context: QueryContext, entries: Sequence[Finding], room: float = 1.0) -> list[Finding]:
     return timeline.best_that_fit(entries, int(room * context.budget.context_chars))
+
+
+def when(context: QueryContext, moment: Finding) -> str:
+    video = "" if context.scope.only_video else f" in {moment.footage.video.video_id}"
+    return f"{format_time(moment.span.start_s)}{video}"
+
+
+def skimmed(context: QueryContext, plan: Plan, room: float, read: Sequence[Finding] = ()) -> list[Finding]:
+    wordings = list(dict.fromkeys([plan.subject, context.question.text, *plan.other_words]))
+    room_bytes = int(room * context.budget.context_chars)
+    return _noted(context, "lines", skim(context.library, wordings, context.scope, room_bytes, read))
+
+
+def contents(context: QueryContext, read: Sequence[Finding] = (), span: Span | None = None) -> list[Finding]:
+    """The screens' headings that have not been read. They tell what comes where."""
+    if not (footage := context.footage):
+        return []
+    known = letters(" ".join(entry.text for entry in read if entry.source == "text"))
+    found = headings(footage, (span or footage.span).within(context.scope.span))
+    return fitted(context, [line for line in found if letters(line.text) not in known], config.CONTENTS_ROOM)

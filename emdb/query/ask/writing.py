@@ -65,12 +65,13 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
         best = int(chances.argmax())
         text, choice, support = question.options[best], LETTERS[best], logit(float(chances[best]))
     else:
-        asked, choice = [*evidence, prompts.answer(question, form)], None
         # Where coverage is doubtful, the answer is held back until its words are seen to be the video's.
         is_streamed = coverage >= config.SURE_SUPPORT or notes.support is not None
+        asked, choice = [*evidence, prompts.answer(question, form, may_refuse=not is_streamed)], None
         [text] = model.generate(
             [asked], context.budget.reply_tokens, context.on_text if is_streamed else None
         )
+        context.note("answer", text)
         if not text or not (is_streamed or _stands(text, question.text, shown, coverage)):
             return not_covered(context, notes, min(coverage, config.COVERED_LOG_ODDS))
         support = (
@@ -105,6 +106,8 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str)
 
 def _stands(answer: str, question: str, shown: Sequence[Finding], coverage: float) -> bool:
     """Where its words cannot tell, an answer stands if the question is more likely covered than not."""
+    if prompts.REFUSAL in answer:
+        return False
     grounded = is_grounded(answer, question, shown)
     return coverage >= config.COVERED_LOG_ODDS if grounded is None else grounded
 

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from emdb.config import memory as config
-from emdb.config.search import SAME_PASSAGE_SHARE, VIDEOS_CACHED
-from emdb.query.findings import Span
+from emdb.config.search import SAME_PASSAGE_SHARE, SLIDE_LINES, SLIDE_S, VIDEOS_CACHED
+from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
+from emdb.query.memory.timeline import only_new_text
 from emdb.text.words import coverage, is_wordy, letters, words_of
 
 
 def main_screen(footage: Footage, span: Span) -> list[str]:
     """The steady lines of the screenful that is most typical of the span; none if text comes and goes."""
-    shown_s = _seconds_shown(footage, span)
+    shown_s = seconds_shown(footage, span)
     furniture = _furniture(footage)
 
     def steady(text: str) -> list[str]:
@@ -42,6 +43,24 @@ def one_for_each_slide(footage: Footage, spans: Sequence[Span]) -> list[Span]:
     return joined
 
 
+def is_slide(footage: Footage, shown: Span) -> bool:
+    """Whether what is on the screen then is meant to be read whole."""
+    lines = (screen.text.count("\n") + 1 for screen in footage.words_in(shown, "text"))
+    return shown.length_s >= SLIDE_S and max(lines, default=0) <= SLIDE_LINES
+
+
+def headings(footage: Footage, span: Span) -> list[Finding]:
+    """The first line of each screenful where it first comes, those that stay longest first."""
+    shown_s, furniture = seconds_shown(footage, footage.span), _furniture(footage)
+    firsts = []
+    for screen in footage.words_in(span, "text"):
+        lines = [line for line in screen.text.splitlines() if _without_figures(line) not in furniture]
+        if (text := heading(lines)) and is_wordy(text):
+            shown = Span(screen.start_s, screen.end_s).within(span)
+            firsts.append(Finding(footage, shown, shown.start_s, "text", text))
+    return sorted(only_new_text(firsts), key=lambda first: -shown_s[letters(first.text)])
+
+
 def heading(screen: list[str]) -> str:
     shortest, longest = config.HEADING_CHARS
     return screen[0] if screen and shortest <= len(screen[0]) <= longest else ""
@@ -50,7 +69,7 @@ def heading(screen: list[str]) -> str:
 @lru_cache(VIDEOS_CACHED)
 def _furniture(footage: Footage) -> frozenset[str]:
     """Lines that stay, or keep coming back, while the rest of the screen changes."""
-    shown_s, screens = _seconds_shown(footage, footage.span), footage.words_in(footage.span, "text")
+    shown_s, screens = seconds_shown(footage, footage.span), footage.words_in(footage.span, "text")
     with_text_s = sum(screen.end_s - screen.start_s for screen in screens)
     lasting = {line for line, seconds in shown_s.items() if seconds > config.FURNITURE_SHARE * with_text_s}
     headings = defaultdict(set)
@@ -69,7 +88,8 @@ def _without_figures(line: str) -> str:
     return "".join(filter(str.isalpha, letters(line)))
 
 
-def _seconds_shown(footage: Footage, span: Span) -> Counter[str]:
+@lru_cache(VIDEOS_CACHED)
+def seconds_shown(footage: Footage, span: Span) -> Counter[str]:
     shown_s: Counter[str] = Counter()
     for screen in footage.words_in(span, "text"):
         seconds = round(Span(screen.start_s, screen.end_s).within(span).length_s)

@@ -20,7 +20,7 @@ from emdb.text.words import is_wordy, length_in_words, letters, shortened
 
 _RECENT_LINES = 60  # that a line is compared with for OCR slips; exact repeats are known from any distance
 _LOOP_COMPRESSION = 2.4  # Whisper's own sign of a transcript that loops
-_LABEL_BYTES = 36  # of English, that take as many tokens as a line's time and kind
+LABEL_BYTES = 36  # of English, that take as many tokens as a line's time and kind
 _SIGN, _SIGN_BYTES = re.compile(r"[^\w\s]|\d|\n"), 2
 _KINDS = {
     "speech": "said",
@@ -57,13 +57,13 @@ def quoted(text: str) -> str:
 def size_bytes(entries: Iterable[Finding]) -> int:
     """Bytes follow tokens across scripts. A figure or sign is often a token alone, so it counts as more."""
     return sum(
-        len(entry.text.encode()) + _SIGN_BYTES * len(_SIGN.findall(entry.text)) + _LABEL_BYTES
+        len(entry.text.encode()) + _SIGN_BYTES * len(_SIGN.findall(entry.text)) + LABEL_BYTES
         for entry in entries
     )
 
 
 def cut_to(entry: Finding, most_bytes: int) -> Finding:
-    share = max(most_bytes - _LABEL_BYTES, most_bytes // 2, 1) / max(size_bytes([entry]) - _LABEL_BYTES, 1)
+    share = max(most_bytes - LABEL_BYTES, most_bytes // 2, 1) / max(size_bytes([entry]) - LABEL_BYTES, 1)
     return replace(entry, text=shortened(entry.text, int(share * len(entry.text))))
 
 

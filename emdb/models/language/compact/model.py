@@ -17,7 +17,7 @@ from emdb.models.language.chat_format import in_words
 from emdb.models.language.chat_template import ChatTemplate
 from emdb.models.language.compact.engine import Engine, Reply, Request, Setup
 from emdb.models.language.compact.vocabulary import Vocabulary
-from emdb.models.language.conversation import Message, Prompt, Tool, Turn
+from emdb.models.language.conversation import NO_PRIMER, Message, Primer, Prompt, Tool, Turn
 from emdb.models.language.fitting import ContextError, Fitter, Messages, thinned
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.language.thoughts import visible_pieces, without_thought
@@ -48,10 +48,12 @@ class CompactModel:
         *,
         think: bool = False,
         schema: Mapping[str, Any] | None = None,
+        primer: Primer = NO_PRIMER,
     ) -> list[str]:
         show = visible_pieces(on_text) if on_text and len(prompts) == 1 else lambda _: None
+        asked = (self._tokens(primer.before(prompt), max_tokens, primer.system) for prompt in prompts)
         replies = self._run(
-            [Request(self._tokens([prompt], max_tokens), max_tokens, schema) for prompt in prompts],
+            [Request(tokens, max_tokens, schema) for tokens in asked],
             lambda reply: show(self._vocabulary.decode(reply.tokens).rstrip("\ufffd")),  # half a character
         )
         return [self._text(reply, max_tokens) for reply in replies]

@@ -15,7 +15,7 @@ from emdb.config import models as config
 from emdb.config.profiles import Server
 from emdb.models.language.calls import read_turn
 from emdb.models.language.chat_format import in_words
-from emdb.models.language.conversation import Message, Prompt, Tool, Turn
+from emdb.models.language.conversation import NO_PRIMER, Message, Primer, Prompt, Tool, Turn
 from emdb.models.language.fitting import Fitter, Messages, pictures_in, text_tokens, thinned
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.language.server.choice import label_weights
@@ -55,12 +55,17 @@ class ServedModel:
         *,
         think: bool = False,
         schema: Mapping[str, Any] | None = None,
+        primer: Primer = NO_PRIMER,
     ) -> list[str]:
         """The API has no common switch for `think`: the server decides, and any thought is given room."""
         stream = visible_pieces(on_text) if on_text and len(prompts) == 1 else None
-        return self._map(
-            lambda prompt: _text(self._ask_for_text(Request([prompt], max_tokens), stream)), prompts
-        )
+
+        def write(prompt: Prompt) -> str:
+            return _text(
+                self._ask_for_text(Request(primer.before(prompt), max_tokens, primer.system), stream)
+            )
+
+        return self._map(write, prompts)
 
     def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:
         def weigh(prompt: Prompt) -> list[float]:
