@@ -207,10 +207,10 @@ def _overlap(topic, text):
 def _usual_plan(question):
     colours = " ".join(colours_in(question))
     if colours and "every time" in question:
-        return ["times", colours]
+        return ["occurrences", colours]
     if colours:
-        return ["moment" if question.startswith("When") else "seen", colours]
-    return ["seen", "the scene"] if re.search("colour|happening", question) else ["fact", question]
+        return ["timestamp" if question.startswith("When") else "visual", colours]
+    return ["visual", "the scene"] if re.search("colour|happening", question) else ["fact", question]
 
 
 class FakeLanguageModel(Fake):
@@ -229,7 +229,7 @@ class FakeLanguageModel(Fake):
     def converse(self, system, messages, tools, max_tokens, *, may_call=True):
         raise NoToolsError("a fake has no tool calls")
 
-    def generate(self, prompts, max_tokens, on_text=None, *, think=False, schema=None):
+    def generate(self, prompts, max_tokens, on_text=None, *, think=False, schema=None, primer=None):
         self.shown += self._count(prompts)
         replies = [self._plan_reply(prompt) if schema else self._reply(prompt) for prompt in prompts]
         if on_text and len(replies) == 1:
@@ -252,7 +252,7 @@ class FakeLanguageModel(Fake):
         """The kind of answer that a question wants, and its topic if the answer must mention that."""
         plan = self.plans.get(question)
         kind, topic, *_ = [*(plan if isinstance(plan, list) else _usual_plan(question)), ""]
-        return kind, topic if kind in ("fact", "list", "seen") else ""
+        return kind, topic if kind in ("fact", "list", "visual") else ""
 
     def _reply(self, prompt):
         if asked := _question_on_notes(prompt):
@@ -269,7 +269,7 @@ class FakeLanguageModel(Fake):
 
     def _answer(self, prompt, question, remarks):
         kind, topic = self._intent(question)
-        if remarks and kind in ("moment", "times", "order"):
+        if remarks and kind in ("timestamp", "occurrences", "order"):
             return " ".join(remarks)
         sentences = [
             sentence
@@ -278,7 +278,7 @@ class FakeLanguageModel(Fake):
             for sentence in re.split(r"(?<=[.!?]) ", entry)
             if not topic or _overlap(topic, sentence) >= 0.5
         ]
-        if not sentences or (self._seen(prompt) and (kind == "seen" or colours_in(topic))):
+        if not sentences or (self._seen(prompt) and (kind == "visual" or colours_in(topic))):
             return self._scene(prompt, only=colours_in(topic))
         if topic and kind != "list":
             return max(sentences, key=lambda sentence: _overlap(topic, sentence))
@@ -298,9 +298,9 @@ class FakeLanguageModel(Fake):
             entries = [*entries_in(prompt), *(f"The scene is {colour}." for colour in seen)]
             if topic:
                 return any(_overlap(topic, entry) >= 0.5 for entry in entries)
-            if kind in ("next", "previous"):  # which needs to be told where the thing itself is
+            if kind in ("after", "before"):  # which needs to be told where the thing itself is
                 return bool(entries and remarks)
-            return bool(entries or (remarks and kind in ("moment", "times", "order")))
+            return bool(entries or (remarks and kind in ("timestamp", "occurrences", "order")))
         if slots := _slots(ask_prompts.is_about(_SLOT, _SLOT), prompt):
             return _overlap(slots[1], slots[0]) >= 0.5
         slots = _slots(ask_prompts.is_shown([], _SLOT), prompt)

@@ -18,7 +18,6 @@ PASSAGE_MARGIN = 7.0  # log-odds below the best passage, past which one is not w
 FOLLOW_UP_ROOM = 0.3  # times the budget's context, for what a follow-up adds to the last question's notes
 NARRATIVES_READ = 2  # stored ones that match, beside the passages
 HOPEFUL_PASSAGE = -6.0  # a score below which the best passages are passed over, for a skim of the whole
-SKIMMED_PASSAGE = -4.0  # the score that stands for what a skim finds
 SKIM_ROOM = 0.6  # times the budget's context, for the lines of a second try
 CONTENTS_ROOM = 0.45  # likewise for the screens' headings
 LIST_ROOM = 1.75  # times the budget's context, for a list
@@ -41,15 +40,18 @@ OCCURRENCE_CHECKS = 3  # times the budget's checks, for "every time"
 COMPARED_MARGIN = 2.0  # below its best sighting, where a thing that is compared stops counting as seen
 COVERAGE_MATCH_WEIGHT = 0.25  # of the best passage's score, beside the model's yes or no on coverage
 EVEN_PASSAGE = -2.0  # a score that counts neither for nor against that
+SKIM_PRIOR = -0.5  # log-odds that a second try covers the question
+OUTLINE_PRIOR = 3.0  # likewise for the whole video, where a summary is asked for
 LOCATED_CHANCE = 0.2  # that a time answers the question, below which what follows it is read
 DOUBTED_TIME_LOG_ODDS = -0.1  # its coverage then: it is still the answer if nothing else is
 COVERED_LOG_ODDS = 0.0  # that the notes answer the question; with less, the next source is tried
-DOUBTFUL_LOG_ODDS = -1.0  # down to which an answer is still given, if its words are the video's own
+DOUBTFUL_LOG_ODDS = -2.0  # down to which an answer is still given, if its words are the video's own
 
 # Citations.
 MAX_MATCHED = 8  # entries that are cited for an answer's words
 MATCHED_LETTERS = 6  # of the answer, that a further entry must account for
 GROUNDED_SHARE = 0.4  # of a doubtful answer's new words that its evidence must hold
+VOUCHED_SHARE = 0.7  # likewise, where the model thinks that the question is not covered
 GROUNDED_WORDS = 3  # fewer new words than this are too few to judge
 QUOTE_WORDS = 45  # as much as a reader takes in at a glance
 QUOTED_SHARE = 0.7  # of a quote's words that a passage must hold, or the quote is dropped

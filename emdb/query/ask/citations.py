@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.text.languages import may_be_english
 from emdb.text.words import content_words, coverage, missing_words
+
+_CLOCK_TIME = re.compile(r"\d+(?::\d\d)+")  # which comes from a line's label, not from its words
 
 
 def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -29,18 +32,24 @@ def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Findi
     return tuple(with_quote(entry, question, answer) if entry.is_words else entry for entry in cited)
 
 
-def is_grounded(answer: str, question: str, shown: Sequence[Finding]) -> bool | None:
-    """Whether the words that an answer adds to the question are its evidence's. None if they cannot tell."""
-    added = missing_words(content_words(answer), question)
-    added = [word for word in added if len(word) > 3 or (word.isdigit() and len(word) > 1)]
-    written = " ".join(entry.text for entry in shown if entry.source != "memory")
-    if added and len(missing_words(added, written)) <= (1 - config.GROUNDED_SHARE) * len(added):
-        return True
+def grounded_share(answer: str, question: str, shown: Sequence[Finding]) -> float | None:
+    """Of the words that an answer adds to the question, the share that is the video's own.
+
+    None where words cannot tell. A figure that is nowhere in the evidence makes it 0.
+    """
+    added = missing_words(content_words(_CLOCK_TIME.sub(" ", answer)), question)
+    figures = [word for word in added if word.isdigit() and len(word) > 1]
+    if all(entry.text for entry in shown) and missing_words(figures, " ".join(entry.text for entry in shown)):
+        return 0.0
+    added = [word for word in added if len(word) > 3 or word in figures]
+    written = " ".join(entry.text for entry in shown if entry.is_words)
+    share = 1 - len(missing_words(added, written)) / len(added) if added else 0.0
     # A translation, a short paraphrase and what was seen in a frame have words of their own too.
     is_comparable = (
         all(entry.is_words for entry in shown) and may_be_english(answer) and may_be_english(written)
     )
-    return False if is_comparable and len(added) >= config.GROUNDED_WORDS else None
+    can_tell = share >= config.GROUNDED_SHARE or (is_comparable and len(added) >= config.GROUNDED_WORDS)
+    return share if can_tell else None
 
 
 def backed(span: Span, quote: str, shown: Sequence[Finding]) -> Finding | None:

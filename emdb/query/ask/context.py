@@ -52,8 +52,8 @@ class Notes:
     # Where the index itself has the answer: its moments, and the log-odds that they are what was sought.
     moments: Sequence[Finding] = ()
     support: float | None = None
-    match: float | None = None  # search's score for the best of the entries
-    # The last question's entries. They come first and unchanged, so that the model need not read them again.
+    prior: float = 0.0  # log-odds that they cover the question, by search, as a second opinion to the model's
+    # Entries that were read for the last try or question. They come first, so the model's cache holds them.
     read_before: Sequence[Finding] = ()
 
 

@@ -27,11 +27,9 @@ from emdb.text.timecodes import format_span, format_time
 from emdb.text.words import letters
 
 
-def passages_for(context: QueryContext, plan: Plan) -> list[Finding]:
+def passages_for(context: QueryContext, subject: str) -> list[Finding]:
     question = context.question
-    wordings = [plan.subject, " ".join([question.text, *question.options])]
-    if plan.other_words:
-        wordings.append(" ".join([plan.subject, *plan.other_words]))
+    wordings = [subject, " ".join([question.text, *question.options])]
     found = find_words(
         context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
     )
@@ -40,8 +38,8 @@ def passages_for(context: QueryContext, plan: Plan) -> list[Finding]:
     return _noted(context, "words", found)
 
 
-def pictures_for(context: QueryContext, subject: str) -> list[Finding]:
-    wordings = [subject, *(f"{subject}, {option}" for option in context.question.options)]
+def pictures_for(context: QueryContext, subject: str, *others: str) -> list[Finding]:
+    wordings = [subject, *others, *(f"{subject}, {option}" for option in context.question.options)]
     return _noted(context, "pictures", find_pictures(context.library, wordings, context.scope, context.focus))
 
 
@@ -51,10 +49,9 @@ def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Findi
     return found
 
 
-def best_moments(context: QueryContext, plan: Plan) -> list[Finding]:
+def best_moments(context: QueryContext, subject: str) -> list[Finding]:
     """Pictures and words in one ranking, checked."""
-    subject = plan.subject
-    passages, pictures = passages_for(context, plan), pictures_for(context, subject)
+    passages, pictures = passages_for(context, subject), pictures_for(context, subject)
     # A check costs seconds, so none is spent on words that rank far below the pictures.
     least = pictures[0].rank - config.CHECKED_MARGIN if pictures else -math.inf
     words = best_checked(context, [passage for passage in passages if passage.rank >= least], subject)
@@ -86,7 +83,7 @@ def anchor_of(context: QueryContext, plan: Plan) -> Finding | None:
     """The moment that "before" or "after" counts from, for as long as it lasts."""
     if (footage := context.footage) and (span := named_span(context.question.text, footage.span)):
         return Finding(footage, span, span.start_s)
-    moments = best_moments(replace(context, question=replace(context.question, options=())), plan)
+    moments = best_moments(replace(context, question=replace(context.question, options=())), plan.subject)
     if not moments or moments[0].support < config.LOOSE_SUPPORT:
         return None
     best = moments[0]
@@ -165,8 +162,8 @@ def when(context: QueryContext, moment: Finding) -> str:
     return f"{format_time(moment.span.start_s)}{video}"
 
 
-def skimmed(context: QueryContext, plan: Plan, room: float, read: Sequence[Finding] = ()) -> list[Finding]:
-    wordings = list(dict.fromkeys([plan.subject, context.question.text, *plan.other_words]))
+def skimmed(context: QueryContext, subject: str, room: float, read: Sequence[Finding] = ()) -> list[Finding]:
+    wordings = list(dict.fromkeys([subject, context.question.text]))
     room_bytes = int(room * context.budget.context_chars)
     return _noted(context, "lines", skim(context.library, wordings, context.scope, room_bytes, read))
 

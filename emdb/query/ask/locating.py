@@ -22,7 +22,7 @@ from emdb.text.words import coverage
 
 
 def find(context: QueryContext, plan: Plan) -> Iterator[Notes]:
-    if moments := fetch.best_moments(context, plan):
+    if moments := fetch.best_moments(context, plan.subject):
         best = moments[0]
         remark = f"{timeline.quoted(plan.subject)} is at {fetch.when(context, best)}."
         others = [other for other in moments[1:] if other.support >= 0 and not other.meets(best)]
@@ -88,7 +88,7 @@ def compare(context: QueryContext, plan: Plan) -> Iterator[Notes]:
 
 def _showings(context: QueryContext, plan: Plan) -> list[Finding]:
     """Each time that the best slide is up, where a slide is described and not quoted."""
-    best = next(iter(fetch.best_moments(context, plan)), None)
+    best = next(iter(fetch.best_moments(context, plan.subject)), None)
     if not best or best.source != "text" or best.support < config.COVERED_LOG_ODDS:
         return []
     return [

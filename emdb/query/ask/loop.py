@@ -18,7 +18,7 @@ def work_out(context: QueryContext) -> Verdict:
     _show_first_evidence(context)
     plan = make_plan(context.library.models.answerer, context.question)
     context.note("plan", str(plan))
-    best, best_coverage = Notes([]), -math.inf
+    form, best, best_coverage = prompts.form_for(plan.kind), Notes([]), -math.inf
     for attempt, notes in enumerate(gather(context, plan)):
         if context.budget.rounds and not attempt:
             from emdb.query.ask.rounds import call_tools  # pydantic is slow to import
@@ -28,15 +28,22 @@ def work_out(context: QueryContext) -> Verdict:
         coverage = coverage_of(context, notes)
         if coverage > best_coverage:
             best, best_coverage = notes, coverage
-        if coverage >= config.COVERED_LOG_ODDS:
-            break
-    if best.support is None:
-        is_answerable = best_coverage >= config.DOUBTFUL_LOG_ODDS
-    else:
-        is_answerable = best.support >= config.COVERED_LOG_ODDS
-    if is_answerable or context.question.options:
-        return answer_from(context, best, best_coverage, prompts.form_for(plan.kind))
-    return not_covered(context, best, best_coverage)
+        if _is_worth_a_try(context, notes, coverage) and (
+            verdict := answer_from(context, notes, coverage, form)
+        ):
+            return verdict
+    is_located = best.support is not None and best.support >= config.COVERED_LOG_ODDS
+    verdict = (
+        answer_from(context, best, best_coverage, form) if is_located or context.question.options else None
+    )
+    return verdict or not_covered(context, best, min(best_coverage, config.COVERED_LOG_ODDS))
+
+
+def _is_worth_a_try(context: QueryContext, notes: Notes, coverage: float) -> bool:
+    """A small model doubts some plain statements, so it still answers where words can vouch for that."""
+    has_words = any(entry.is_words for entry in (*notes.entries, *notes.read_before))
+    can_be_checked = has_words and notes.support is None and not context.question.options
+    return coverage >= (config.DOUBTFUL_LOG_ODDS if can_be_checked else config.COVERED_LOG_ODDS)
 
 
 def _show_first_evidence(context: QueryContext) -> None:

@@ -33,12 +33,6 @@ class Plan:
         """For the vision model, where the user's own would not do."""
         return next((text for text in self.texts[1:] if text.endswith("?")), "")
 
-    @property
-    def other_words(self) -> list[str]:
-        """That the video may use. They are the model's guesses, so they find lines and are never shown."""
-        texts = (text for text in self.texts[1:] if not text.endswith("?"))
-        return [word.strip() for text in texts for word in text.split(", ") if word.strip()]
-
     def __str__(self) -> str:
         return f"{self.kind}({', '.join(map(repr, self.texts))})"
 

@@ -29,34 +29,27 @@ KINDS = {
 }
 _EXAMPLES = {
     "take me to where she tastes the soup": ["timestamp", "tasting soup"],
-    "Why was the launch put back?": ["fact", "launch put back", "postponed, delay"],
-    "What spices does he put in?": ["list", "spices", "cumin, paprika"],
+    "Why was the launch put back?": ["fact", "launch put back"],
+    "What spices does he put in?": ["list", "spices put in"],
     "Catch me up on this": ["summary"],
-    "What is the girl carrying as she leaves the shop?": [
-        "visual",
-        "a girl carrying something out of a shop",
-    ],
+    "What colour is the hat of the girl on the swing?": ["visual", "a girl in a hat on a swing"],
     "What does the boy do once he has locked the door?": ["after", "a boy locking a door"],
     "Show each time the map comes up": ["occurrences", "a map"],
-    "how do you work out the interest": ["fact", "working out the interest", "calculate, rate"],
+    "how do you work out the interest": ["fact", "working out the interest"],
     "Do we see the boat or the tower first?": ["order", "a boat", "a tower"],
-    "¿En qué parte explica cómo pagar menos impuestos?": ["timestamp", "paying less tax", "deduction"],
-    "Which dates are on the board? every one": ["list", "dates", "3 May, 2019-10-21"],
-    "Which firm is named on the opening chart?": ["fact", "firm on the chart", "company, Ltd"],
+    "¿En qué parte explica cómo pagar menos impuestos?": ["timestamp", "paying less tax"],
+    "Which dates are on the board? every one": ["list", "dates"],
+    "Which firm is named in the Sales chart?": ["fact", "firm in the Sales chart"],
     "No time to watch. What's the talk about?": ["summary"],
-    "(Who fixes the bike? Maria does.) with what?": [
-        "visual",
-        "fixing a bike",
-        "What is it fixed with?",
-    ],
-    "where does he underline the total": ["timestamp", "underlining the total", "sum"],
-    "(How much is the small room? 40 euros.) and the big one?": ["fact", "price of the big room", "costs"],
+    "(Who fixes the bike? Maria.) with what?": ["visual", "a woman fixing a bike", "What is it fixed with?"],
+    "where does he underline the total": ["timestamp", "underlining the total"],
+    "(How much is the small room? 40 euros.) and the big one?": ["fact", "price of the big room"],
     "what does she get to after the budget?": ["after", "the budget"],
-    "Will they still need the van next week?": ["fact", "van needed next week", "cancelled, booked"],
+    "Will they still need the van next week?": ["fact", "van needed next week"],
 }
 PLANNING = Primer(
     "The user asks questions about a video. Do not answer them. Reply with a JSON array: the type of answer "
-    "that is wanted, its topic in English, and other words that the video may use for it.\n"
+    "that is wanted, and its topic in English.\n"
     + "\n".join(f"{kind}: {meaning}" for kind, meaning in KINDS.items()),
     tuple((text, json.dumps(plan, separators=(",", ":"))) for text, plan in _EXAMPLES.items()),
 )
@@ -129,10 +122,6 @@ def answer(question: Question, form: str, *, may_refuse: bool = False) -> str:
     rules = "Use only the notes, without mentioning them. Write plain text in the language of the question."
     refusal = f" If the notes do not say, reply {REFUSAL}." * may_refuse
     return f"{asked(question)}\n{form} {rules}{refusal}"
-
-
-def is_supported(question: Question, text: str) -> str:
-    return f"{asked(question)}\nAnswer: {text}\nDo the notes show that this is correct? Reply Yes or No."
 
 
 def is_about(passage: str, subject: str) -> Prompt:

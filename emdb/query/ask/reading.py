@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from emdb.config import ask as config
@@ -12,6 +13,7 @@ from emdb.query.ask import fetch
 from emdb.query.ask.context import Notes, QueryContext
 from emdb.query.ask.looking import look
 from emdb.query.ask.plan import Plan
+from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.query.memory import timeline
@@ -25,19 +27,19 @@ def search(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     moments = fetch.pictures_for(context, plan.subject)
     frames = fetch.first_frames(context, moments)
     passages, match = _likeliest(context, plan, moments)
-    entries: Sequence[Finding] = []
+    read: Sequence[Finding] = []
     if any(passage.meets(entry) for passage in passages[:2] for entry in context.read_before):
         new = [passage for passage in passages if not _is_among(passage, context.read_before)]
-        entries = fetch.fitted(context, new, config.FOLLOW_UP_ROOM)
-        yield Notes([*entries, *frames], read_before=context.read_before, match=match)
+        new, read = fetch.fitted(context, new, config.FOLLOW_UP_ROOM), context.read_before
+        yield Notes([*new, *frames], read_before=read, prior=_prior(match))
     elif context.focus or _is_hopeful(match):
-        entries = fetch.fitted(context, [*passages[:2], *fetch.around_focus(context), *passages[2:]])
-        yield Notes([*entries, *frames], match=match)
-    if lines := _wider(context, plan, [] if entries else passages[:1], entries):
-        yield Notes([*lines, *frames], match=config.SKIMMED_PASSAGE)
+        read = fetch.fitted(context, [*passages[:2], *fetch.around_focus(context), *passages[2:]])
+        yield Notes([*read, *frames], prior=_prior(match))
+    if lines := _wider(context, plan, [] if read else passages[:1], read):
+        yield Notes([*lines, *frames], read_before=read, prior=config.SKIM_PRIOR)
     # With no question, since a vision model would make up a name or a reason.
     if _shows_a_scene(context, moments) and (seen := fetch.look_for(context, moments, plan.subject, "")):
-        yield Notes([*seen, *entries[:2]], support=fetch.guess_support(seen))
+        yield Notes([*seen, *read[:2]], support=fetch.guess_support(seen))
 
 
 def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -50,17 +52,17 @@ def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     spoken = [passage for passage in passages if passage.source != "text"]
     best = fetch.fitted(context, spoken, config.LIST_ROOM / 2)
     room = config.LIST_ROOM - timeline.size_bytes(best) / context.budget.context_chars
-    if entries := [*best, *fetch.skimmed(context, plan, room, best)]:
-        yield Notes([*entries, *fetch.first_frames(context, moments)], match=match)
-    if lines := fetch.contents(context):
-        yield Notes(lines, match=config.SKIMMED_PASSAGE)
+    if entries := [*best, *fetch.skimmed(context, plan.subject, room, best)]:
+        yield Notes([*entries, *fetch.first_frames(context, moments)], prior=_prior(match))
+    if lines := fetch.contents(context, entries):
+        yield Notes(lines, read_before=entries, prior=config.SKIM_PRIOR)
 
 
 def _likeliest(
     context: QueryContext, plan: Plan, moments: Sequence[Finding]
 ) -> tuple[list[Finding], float | None]:
     """The passages that are worth reading, best first, and search's score for the best."""
-    found = fetch.passages_for(context, plan)
+    found = fetch.passages_for(context, plan.subject)
     # A narrative is a model's loose account, so it never takes the place of the video's own words.
     narratives = [passage for passage in found if not passage.is_words][: config.NARRATIVES_READ]
     if passages := [passage for passage in found if passage.is_words]:
@@ -77,7 +79,36 @@ def _likeliest(
     ]
     if narratives:
         match = max(match or config.EVEN_PASSAGE, config.EVEN_PASSAGE)
-    return [*passages[:2], *written, *narratives, *passages[2:]], match
+    passages = [_gist(passage, plan.subject) for passage in passages]
+    return [
+        *passages[:2],
+        *written,
+        *narratives,
+        *passages[2:4],
+        *_sequel(context, passages[:1]),
+        *passages[4:],
+    ], match
+
+
+def _gist(passage: Finding, subject: str) -> Finding:
+    """Of a screen that is only passed, the lines that matched. The rest is menus and advertisements."""
+    is_passed = passage.source == "text" and passage.span.length_s < SLIDE_S
+    return replace(passage, text=with_quote(passage, subject).quote) if is_passed else passage
+
+
+def _sequel(context: QueryContext, passages: Sequence[Finding]) -> list[Finding]:
+    """What is said next. A speaker often puts a question, and then answers it."""
+    return [
+        entry
+        for said in passages
+        if said.source == "speech"
+        for span in [Span(said.span.end_s, said.span.end_s + config.FOCUS_READ_S).within(context.scope.span)]
+        for entry in islice(timeline.read_speech(said.footage, span), bool(span.length_s))
+    ]
+
+
+def _prior(match: float | None) -> float:
+    return 0.0 if match is None else config.COVERAGE_MATCH_WEIGHT * (match - config.EVEN_PASSAGE)
 
 
 def _wider(
@@ -86,29 +117,34 @@ def _wider(
     """The headings, and the nearest lines that have not been read."""
     first = [
         *fetch.fitted(context, [entry for entry in first if entry.source == "speech"]),
-        *fetch.contents(context),
+        *fetch.contents(context, read),
     ]
-    return [*first, *fetch.skimmed(context, plan, config.SKIM_ROOM, [*read, *first])]
+    return [*first, *fetch.skimmed(context, plan.subject, config.SKIM_ROOM, [*read, *first])]
 
 
 def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     moments = fetch.pictures_for(context, plan.subject)
     question = plan.question or context.question.text
-    if here := fetch.at_playhead(context, moments, plan.subject):
+    here = fetch.at_playhead(context, moments, plan.subject)
+    is_read = not here and bool(moments) and is_page(context.library, moments[0])
+    if here:
         yield Notes([*look(context, [here], question), *fetch.words_at(here)])
-    elif moments and is_page(context.library, moments[0]):
+    elif is_read:
         # Shown a page, a vision model makes up what it says.
         yield from islice(search(context, plan), 1)
+        moments = fetch.pictures_for(context, plan.subject, context.question.text)  # it may name the page
     seen = fetch.look_for(context, moments, plan.subject, question)
     passages = [
-        passage for passage in fetch.passages_for(context, plan) if passage.rank >= config.HOPELESS_PASSAGE
+        passage
+        for passage in fetch.passages_for(context, plan.subject)
+        if passage.rank >= config.HOPELESS_PASSAGE
     ]
     if seen:
         beside = fetch.fitted(context, [*fetch.words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
         sure = seen[0].support if seen[0].support >= config.SURE_SUPPORT else None
-        yield Notes([*seen, *beside], support=fetch.guess_support(seen), match=sure)
+        yield Notes([*seen, *beside], support=fetch.guess_support(seen), prior=_prior(sure))
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
-    if not seen or (passages[1:] and fetch.guess_support(seen) is None):
+    if not is_read and (not seen or (passages[1:] and fetch.guess_support(seen) is None)):
         yield Notes([*seen, *fetch.fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
 
 
@@ -193,8 +229,10 @@ def outline(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         entries += [entry for entry in own if not entry.text] + timeline.thinned(
             [entry for entry in own if entry.text], room_bytes
         )
-    yield Notes([*entries, *fetch.contents(context, entries)])
-    if plan.subject != context.question.text:  # it has a topic, which may be a detail that was thinned out
+    has_topic = plan.subject != context.question.text
+    prior = 0.0 if has_topic else config.OUTLINE_PRIOR
+    yield Notes([*entries, *fetch.contents(context, entries)], prior=prior)
+    if has_topic:  # which may be a detail that was thinned out
         yield from search(context, plan)
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from emdb.config import ask as config
 from emdb.models.language.conversation import Prompt
 from emdb.query.ask import prompts
-from emdb.query.ask.citations import is_grounded, matched
+from emdb.query.ask.citations import grounded_share, matched
 from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.looking import pictures_of
 from emdb.query.findings import Finding
@@ -46,70 +44,70 @@ def coverage_of(context: QueryContext, notes: Notes) -> float:
     if notes.support is not None:  # the index found it, and only a clear no says that more was asked
         context.note("check", f"covers the question: yes {chance:.2f}")
         return notes.support if chance >= config.LOCATED_CHANCE else config.DOUBTED_TIME_LOG_ODDS
-    # Search is a second opinion: a small model doubts some plain statements, and trusts its own knowledge.
-    by_search = (
-        0.0 if notes.match is None else config.COVERAGE_MATCH_WEIGHT * (notes.match - config.EVEN_PASSAGE)
-    )
-    context.note("check", f"covers the question: yes {chance:.2f}, search {by_search:+.1f}")
-    return logit(chance) + by_search
+    context.note("check", f"covers the question: yes {chance:.2f}, search {notes.prior:+.1f}")
+    return logit(chance) + notes.prior
 
 
-def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str) -> Verdict:
-    model, question = context.library.models.answerer, context.question
-    evidence = prompts.notes(as_prompt(context, notes))
+def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str) -> Verdict | None:
+    """None where what the model writes does not stand."""
     context.note("answer", f"from {len(notes.entries)} entries of the timeline")
-    shown, is_streamed = [*notes.entries, *notes.read_before], False
-    if question.options:
-        orders = context.budget.option_orders
-        chances = softmax(option_scores(model, evidence, prompts.asked(question), question.options, orders))
-        best = int(chances.argmax())
-        text, choice, support = question.options[best], LETTERS[best], logit(float(chances[best]))
-    else:
-        # Where coverage is doubtful, the answer is held back until its words are seen to be the video's.
-        is_streamed = coverage >= config.SURE_SUPPORT or notes.support is not None
-        asked, choice = [*evidence, prompts.answer(question, form, may_refuse=not is_streamed)], None
-        [text] = model.generate(
-            [asked], context.budget.reply_tokens, context.on_text if is_streamed else None
-        )
-        context.note("answer", text)
-        if not text or not (is_streamed or _stands(text, question.text, shown, coverage)):
-            return not_covered(context, notes, min(coverage, config.COVERED_LOG_ODDS))
-        support = (
-            coverage
-            if notes.support is not None
-            else logit(chance_of_yes(model, [*evidence, prompts.is_supported(question, text)]))
-        )
+    if context.question.options:
+        return _choice(context, notes, coverage)
+    model, question, shown = context.library.models.answerer, context.question, _shown(notes)
+    # Where coverage is doubtful, the answer is held back until its words are seen to be the video's.
+    is_streamed = coverage >= config.SURE_SUPPORT or notes.support is not None
+    asked = [
+        *prompts.notes(as_prompt(context, notes)),
+        prompts.answer(question, form, may_refuse=not is_streamed),
+    ]
+    [text] = model.generate([asked], context.budget.reply_tokens, context.on_text if is_streamed else None)
+    share = grounded_share(text, prompts.asked(question), shown)
+    if not text or not (is_streamed or _stands(text, share, coverage)):
+        context.note("check", f"dropped, as the video does not bear it out: {timeline.quoted(text)}")
+        return None
     cited = tuple(notes.moments) or matched(text, question.text, shown)
-    basis = (
-        "chosen"
-        if choice
-        else "located"
-        if notes.support is not None
-        else "read"
-        if cited and cited[0].is_words
-        else "seen"
-    )
-    found, confidence = (
-        not choice or coverage >= config.COVERED_LOG_ODDS,
-        _confidence(context, basis, coverage, support),
-    )
+    if notes.support is not None:
+        confidence = _confidence(context, "located", coverage, coverage)
+    else:
+        support = 0.0 if share is None else config.SUREST_LOG_ODDS * (share - 0.5)
+        confidence = _confidence(
+            context, "read" if cited and cited[0].is_words else "seen", coverage, support
+        )
+    return Verdict(text, True, confidence, cited, is_streamed=is_streamed, read=_passages(notes))
+
+
+def _choice(context: QueryContext, notes: Notes, coverage: float) -> Verdict:
+    model, question = context.library.models.answerer, context.question
+    evidence, orders = prompts.notes(as_prompt(context, notes)), context.budget.option_orders
+    chances = softmax(option_scores(model, evidence, prompts.asked(question), question.options, orders))
+    best = int(chances.argmax())
+    text, found = question.options[best], coverage >= config.COVERED_LOG_ODDS
+    confidence = _confidence(context, "chosen", coverage, logit(float(chances[best])))
     return Verdict(
         text,
         found,
-        confidence if found else min(confidence, 1 / len(question.options)),  # only a choice is ever a guess
-        cited,
-        choice,
-        is_streamed=is_streamed,
-        read=tuple(entry for entry in notes.read_before or notes.entries if entry.is_words),
+        confidence if found else min(confidence, 1 / len(question.options)),  # it is a guess
+        tuple(notes.moments) or matched(text, question.text, _shown(notes)),
+        LETTERS[best],
+        read=_passages(notes),
     )
 
 
-def _stands(answer: str, question: str, shown: Sequence[Finding], coverage: float) -> bool:
-    """Where its words cannot tell, an answer stands if the question is more likely covered than not."""
+def _shown(notes: Notes) -> list[Finding]:
+    return [*notes.entries, *notes.read_before]
+
+
+def _passages(notes: Notes) -> tuple[Finding, ...]:
+    return tuple(entry for entry in notes.read_before or notes.entries if entry.is_words)
+
+
+def _stands(answer: str, share: float | None, coverage: float) -> bool:
+    """The more doubtful the coverage, the more of an answer's words must be the video's."""
     if prompts.REFUSAL in answer:
         return False
-    grounded = is_grounded(answer, question, shown)
-    return coverage >= config.COVERED_LOG_ODDS if grounded is None else grounded
+    if coverage >= config.COVERED_LOG_ODDS:
+        return share is None or share >= config.GROUNDED_SHARE
+    return share is not None and share >= config.VOUCHED_SHARE
 
 
 def not_covered(context: QueryContext, nearest: Notes, coverage: float) -> Verdict:

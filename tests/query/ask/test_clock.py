@@ -28,7 +28,7 @@ def test_a_named_span_is_held_to_the_bounds():
 
 
 @pytest.mark.parametrize(
-    ("question", "plan"), [("At 0:08?", ["seen"]), ("Midway?", ["opening", "0:07-0:10"])]
+    ("question", "plan"), [("At 0:08?", ["visual"]), ("Midway?", ["beginning", "0:07-0:10"])]
 )
 def test_a_time_in_the_question_or_the_plan_is_looked_at(ingested, ask, sees, question, plan):
     answer = ask(plan, question)
@@ -46,4 +46,4 @@ def test_a_time_of_day_does_not_hide_the_answer(meeting, ask, time):
 
 
 def test_next_counts_from_a_named_time(ingested, ask):
-    assert ask(["next"], "And after 0:11?").answer == "The scene is blue."
+    assert ask(["after"], "And after 0:11?").answer == "The scene is blue."

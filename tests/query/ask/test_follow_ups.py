@@ -50,8 +50,8 @@ def test_the_last_notes_are_not_reused_outside_the_new_span(db, prices, ask):
 
 def test_a_follow_up_prefers_the_moment_that_was_cited(db, tmp_path, ask):
     db.ingest(make_video(tmp_path / "twice.mp4", [("red", 8), ("green", 40), ("blue", 8), ("red", 8)], fps=1))
-    assert spans(ask(["moment", "red"]))[0] == (0, 8)
-    assert spans(ask(["moment", "red"], after=ask(["moment", "blue"])))[0] == (56, 64)
+    assert spans(ask(["timestamp", "red"]))[0] == (0, 8)
+    assert spans(ask(["timestamp", "red"], after=ask(["timestamp", "blue"])))[0] == (56, 64)
 
 
 def test_a_follow_up_keeps_to_the_videos_that_it_is_put_to(meeting, video, ask):
@@ -67,12 +67,12 @@ def test_a_follow_up_keeps_to_the_videos_that_it_is_put_to(meeting, video, ask):
 def test_the_playhead_says_what_this_means(meeting, ask):
     assert "ninth of May" in ask(["fact"], "What was that?", at_s=26).answer
     assert "0:26" in text_shown(meeting)
-    early, late = (ask(["seen", "the scene"], at_s=at_s).answer for at_s in (20, 115))
+    early, late = (ask(["visual", "the scene"], at_s=at_s).answer for at_s in (20, 115))
     assert ("red" in early, "blue" in early, "red" in late, "blue" in late) == (True, False, False, True)
 
 
 def test_what_is_seen_at_the_playhead_is_not_what_was_seen_just_before(ingested, ask):
-    assert ask(["seen", "the scene"], at_s=14).answer == "The scene is blue."
+    assert ask(["visual", "the scene"], at_s=14).answer == "The scene is blue."
 
 
 def test_a_playhead_does_not_hide_what_is_asked_for_elsewhere(meeting, ask):
@@ -80,7 +80,7 @@ def test_a_playhead_does_not_hide_what_is_asked_for_elsewhere(meeting, ask):
 
 
 def test_a_playhead_is_held_to_the_video_and_the_span(meeting, ask):
-    assert "blue" in ask(["seen", "the scene"], at_s=120).answer
-    assert ask(["seen", "the scene"], at_s=100, end_s=20).answer == "The scene is red."
+    assert "blue" in ask(["visual", "the scene"], at_s=120).answer
+    assert ask(["visual", "the scene"], at_s=100, end_s=20).answer == "The scene is red."
     with pytest.raises(InputError, match="after the video ends, at 2:00"):
-        ask(["seen", "the scene"], at_s=999)
+        ask(["visual", "the scene"], at_s=999)

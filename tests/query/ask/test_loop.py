@@ -14,7 +14,7 @@ BUDGET = "The budget that was decided is forty thousand."
 
 def test_what_is_seen_is_answered_with_its_moment(ingested, ask, sees):
     pieces = []
-    answer = ask(["seen", "green wall"], on_text=pieces.append)
+    answer = ask(["visual", "green wall"], on_text=pieces.append)
     assert answer.found and len(pieces) > 1
     assert answer.answer == "".join(pieces) == "The scene is green."
     assert spans(answer)[0] == (6, 12)
@@ -24,7 +24,7 @@ def test_what_is_seen_is_answered_with_its_moment(ingested, ask, sees):
 
 
 def test_the_laptops_answerer_has_the_narrator_look_for_it(ingested, ask):
-    answer = ask(["seen", "green wall", "What hangs there?"])
+    answer = ask(["visual", "green wall", "What hangs there?"])
     assert any("What hangs there?" in str(prompt[-1]) for prompt in ingested._models.narrator.shown)
     assert answer.evidence[0].narrative == "The scene is green."
     assert answer.stats.frames and not pictures_shown(ingested._models.answerer)
@@ -49,7 +49,7 @@ def test_evidence_comes_before_any_model_ranks_or_reads(meeting, ask):
     assert not used & {"reranker", "answerer", "narrator"} and calls["answerer"]
 
 
-@pytest.mark.parametrize("kind", ["fact", "list", "seen", "moment", "times"])
+@pytest.mark.parametrize("kind", ["fact", "list", "visual", "timestamp", "occurrences"])
 def test_what_is_not_there_is_not_found_and_no_guess_is_printed(meeting, ask, kind, sees):
     pieces = []
     answer = ask([kind, "purple insurance"], on_text=pieces.append)
@@ -58,7 +58,7 @@ def test_what_is_not_there_is_not_found_and_no_guess_is_printed(meeting, ask, ki
 
 
 def test_what_is_not_found_has_the_nearest_moments(ingested, ask):
-    answer = ask(["moment", "purple wall"])
+    answer = ask(["timestamp", "purple wall"])
     assert not answer.found and answer.evidence
 
 
@@ -82,7 +82,7 @@ def test_what_the_words_do_not_cover_is_sought_in_the_pictures(meeting, ask, see
 @pytest.mark.parametrize(
     ("plan", "options", "choice"),
     [
-        (["seen", "green wall"], ["blue", "red", "green"], "C"),
+        (["visual", "green wall"], ["blue", "red", "green"], "C"),
         (["fact", "password"], ["tuna", "marlin"], "B"),
     ],
 )
@@ -91,25 +91,25 @@ def test_options_are_chosen_from_what_is_seen_or_said(db, video, ask, sees, plan
     db.ingest(video)
     pieces = []
     answer = ask(
-        plan, "Which?", options, end_s=12 if plan[0] == "seen" else None, start_s=6, on_text=pieces.append
+        plan, "Which?", options, end_s=12 if plan[0] == "visual" else None, start_s=6, on_text=pieces.append
     )
     assert (answer.found, answer.choice, answer.answer) == (True, choice, options["ABC".index(choice)])
     assert not pieces
 
 
 def test_options_help_to_find_the_moment(ingested, ask):
-    answer = ask(["seen", "paint"], "Which?", ["purple", "blue", "cyan"])
+    answer = ask(["visual", "paint"], "Which?", ["purple", "blue", "cyan"])
     assert (answer.answer, spans(answer)[0]) == ("blue", (12, 18))
 
 
 def test_a_forced_choice_with_nothing_found_is_a_guess(ingested, ask):
-    answer = ask(["seen", "purple wall"], "Which?", ["a clock", "a map", "a hook", "a lamp"])
+    answer = ask(["visual", "purple wall"], "Which?", ["a clock", "a map", "a hook", "a lamp"])
     assert not answer.found and answer.choice in list("ABCD")
     assert answer.confidence < 0.5
 
 
 def test_the_same_database_and_question_give_the_same_answer(ingested, ask):
-    first, second = (ask(["seen", "green"]) for _ in range(2))
+    first, second = (ask(["visual", "green"]) for _ in range(2))
     assert first.found and first.evidence
     assert (first.answer, first.confidence, first.evidence) == (
         second.answer,

@@ -12,10 +12,10 @@ QUESTION = Question("What is the budget?")
 @pytest.mark.parametrize(
     ("reply", "plan"),
     [
-        ('["moment","a dog"]', Plan("moment", ("a dog",))),
+        ('["timestamp","a dog"]', Plan("timestamp", ("a dog",))),
         ('Here it is:\n```json\n["order", "a", "b"]\n```', Plan("order", ("a", "b"))),
         ('["summary"]', Plan("summary", (QUESTION.text,))),
-        ('["seen", 3, null, " ", " a\\n dog "]', Plan("seen", ("a dog",))),
+        ('["visual", 3, null, " ", " a\\n dog "]', Plan("visual", ("a dog",))),
         ('["fact", "a \\ud800"]', Plan("fact", ("a ?",))),
         ('["order"' + ', "a"' * 99 + "]", Plan("order", ("a",) * PLAN_TEXTS)),
     ],
@@ -32,9 +32,9 @@ def test_a_plan_is_read_and_tidied(reply, plan):
         "[]",
         "7",
         "null",
-        '["moment", "a do',
+        '["timestamp", "a do',
         '["dance", "x"]',
-        '[["moment"]]',
+        '[["timestamp"]]',
         pytest.param("[" * 99_999, id="deep"),
     ],
 )
@@ -43,7 +43,7 @@ def test_a_reply_that_is_no_plan_becomes_a_search_for_the_question(reply):
 
 
 def test_a_broken_plan_still_gets_an_answer(meeting, ask):
-    answer = ask('["moment", "bud', QUESTION.text)
+    answer = ask('["timestamp", "bud', QUESTION.text)
     assert answer.found and "forty thousand" in answer.answer
 
 

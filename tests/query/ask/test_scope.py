@@ -30,11 +30,11 @@ def test_no_kind_of_plan_reads_or_cites_outside_the_span(meeting, ask, sees):
 
 @pytest.mark.parametrize(("topic", "span"), [("red", {"start_s": 45}), ("budget", {"end_s": 65})])
 def test_what_lies_outside_the_span_is_not_found(meeting, ask, topic, span):
-    assert ask(["moment", topic]).found
-    assert not ask(["moment", topic], **span).found
+    assert ask(["timestamp", topic]).found
+    assert not ask(["timestamp", topic], **span).found
 
 
-@pytest.mark.parametrize("plan", [["next", "yellow"], ["next"]])
+@pytest.mark.parametrize("plan", [["after", "yellow"], ["after"]])
 def test_what_comes_next_is_not_taken_from_past_the_span(meeting, ask, plan):
     question = "And then?" if plan[1:] else "And after 1:19?"
     assert ask(plan, question).found
@@ -51,7 +51,7 @@ def test_a_span_under_a_second_takes_no_later_word(meeting, ask):
     assert ask(["fact", "lodges"], start_s=44.5, end_s=44.6).found
 
 
-@pytest.mark.parametrize("plan", [["fact", "wet paint"], ["moment", "wet paint"], ["seen", "yellow"]])
+@pytest.mark.parametrize("plan", [["fact", "wet paint"], ["timestamp", "wet paint"], ["visual", "yellow"]])
 def test_evidence_on_a_still_slide_keeps_to_the_span_and_is_given_once(meeting, ask, plan):
     answer = ask(plan, start_s=54, end_s=58)
     assert answer.found and spans(answer) == [(54, 58)]
@@ -69,7 +69,7 @@ def test_an_empty_library_says_so(db):
 
 def test_the_library_answers_from_each_video_and_names_it(ingested, tmp_path, ask):
     ingested.ingest(make_video(tmp_path / "other.mp4", (("yellow", 5), ("green", 5))))
-    answer = ask(["times", "green"], video=None)
+    answer = ask(["occurrences", "green"], video=None)
     assert [(cited.video_id, cited.start_s) for cited in answer.evidence] == [("colours", 6), ("other", 5)]
     assert "colours" in answer.answer and "other" in answer.answer
     assert ask(["fact", "wet paint"], video=None).evidence[0].video_id == "other"
@@ -79,7 +79,7 @@ def test_filters_bound_asking(ingested, tmp_path, ask):
     ingested.ingest(make_video(tmp_path / "trip" / "other.mp4", (("yellow", 5), ("green", 5))))
     ingested.tag("other", "work")
     for only in ({"tag": "work"}, {"folder": tmp_path / "trip"}, {"video": ["other"]}):
-        answer = ask(["times", "green"], **{"video": None, **only})
+        answer = ask(["occurrences", "green"], **{"video": None, **only})
         assert {cited.video_id for cited in answer.evidence} == {"other"}
     with pytest.raises(InputError, match="filters"):
         ingested.ask(None, "What is green?", since="2020")

@@ -39,14 +39,14 @@ def yard(db, tmp_path, monkeypatch):
 
 
 def test_every_time_gives_one_entry_each_in_time_order(yard, ask):
-    answer = ask(["times", "the red van"])
+    answer = ask(["occurrences", "the red van"])
     assert spans(answer) == VISITS["red"]
     assert all(time in answer.answer for time in ("0:20", "1:10", "2:10"))
-    assert not ask(["times", "the green van"]).found
+    assert not ask(["occurrences", "the green van"]).found
 
 
 def test_the_times_keep_to_the_span(yard, ask):
-    assert spans(ask(["times", "the red van"], start_s=72)) == [(72, 76), (130, 136)]
+    assert spans(ask(["occurrences", "the red van"], start_s=72)) == [(72, 76), (130, 136)]
 
 
 def test_two_things_are_put_in_order_of_their_first_appearance(yard, ask):
@@ -58,6 +58,6 @@ def test_a_count_over_the_library_takes_in_every_video_and_order_takes_one(db, t
         db.ingest(
             make_video(tmp_path / f"take-{place}.mp4", [("green", 5 + place), ("red", 5), ("blue", 5)], fps=1)
         )
-    assert len({cited.video_id for cited in ask(["times", "red"], video=None).evidence}) == 6
+    assert len({cited.video_id for cited in ask(["occurrences", "red"], video=None).evidence}) == 6
     red, blue = ask(["order", "blue", "red"], video=None).evidence
     assert red.video_id == blue.video_id and red.end_s == blue.start_s
