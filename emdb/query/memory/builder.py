@@ -14,6 +14,7 @@ from emdb.query.footage import Footage, spread
 from emdb.query.library import Library
 from emdb.query.memory import prompts
 from emdb.query.memory.captions import told_in_captions
+from emdb.query.memory.narratives import narrate
 from emdb.query.memory.objects import confirmed, sight
 from emdb.query.memory.relations import count_evolution, location_evolution
 from emdb.query.search.frames import frames_of
@@ -29,6 +30,7 @@ class Excerpt:
     span: Span
     times_s: tuple[float, ...]
     as_in_paper: bool = False  # all frames in one prompt, and all objects, named by the narrator or not
+    is_episode: bool = False  # told by the language model, with its words; a look is not, to be quick
 
 
 class MemoryBuilder:
@@ -51,7 +53,7 @@ class MemoryBuilder:
         frames = frames_of(
             footage, span, min(most, max(2, math.ceil(span.length_s / config.NARRATIVE_FRAME_S)))
         )
-        return Excerpt(footage.video.content_hash, span, tuple(map(footage.time_of, frames)))
+        return Excerpt(footage.video.content_hash, span, tuple(map(footage.time_of, frames)), is_episode=True)
 
     def paper_source(self, footage: Footage, span: Span, frame_count: int) -> Excerpt:
         frames = spread(footage.frames_in(*span), frame_count)
@@ -80,12 +82,12 @@ class MemoryBuilder:
         ]
 
     def best_for(self, moment: Finding, bounds: Span) -> Memory | None:
-        """The shortest stored narrative that covers most of a moment."""
+        """The shortest stored narrative that covers most of a moment, and its best instant."""
         covering = {
             memory: span
             for memory, span in self._within(moment.footage, bounds).items()
             if not memory.key.startswith(NOTE_KEY_PREFIX)
-            and span.meets(moment.span)
+            and span.meets(Span(moment.time_s, moment.time_s))
             and moment.span.within(span).length_s >= moment.span.length_s / 2
         }
         return min(covering, key=lambda memory: covering[memory].length_s, default=None)
@@ -118,7 +120,12 @@ class MemoryBuilder:
 
     def _key(self, source: Excerpt) -> str:
         models = [self._library.models.name(role) for role in ("narrator", "detector")]
-        return hashlib.sha256(json.dumps([vars(source), models, prompts.MEMORY_VERSION]).encode()).hexdigest()
+        parts = [source.content_hash, source.span, source.times_s, source.as_in_paper, prompts.MEMORY_VERSION]
+        if source.is_episode:
+            footage = self._library.footage(source.content_hash)
+            words = [line.text for kind in ("speech", "text") for line in footage.words_in(source.span, kind)]
+            parts += [self._library.models.name("answerer"), words]
+        return hashlib.sha256(json.dumps([parts, models]).encode()).hexdigest()
 
     def _construct(self, sources: Sequence[Excerpt]) -> list[Memory]:
         library = self._library
@@ -126,13 +133,26 @@ class MemoryBuilder:
         if library.models.budget("narrator").frames_at_once == 1 and not any(
             source.as_in_paper for source in sources
         ):
-            narratives = told_in_captions(library, pictures)
+            reports = told_in_captions(library, pictures)
         else:
             asked = list(map(prompts.narrative, pictures))
-            narratives = library.models.narrator.generate(asked, config.NARRATIVE_TOKENS)
-        return [
-            self._memory(source, narrative) for source, narrative in zip(sources, narratives, strict=True)
-        ]
+            reports = library.models.narrator.generate(asked, config.NARRATIVE_TOKENS)
+        built: list[Memory] = []
+        for source, report in zip(sources, reports, strict=True):
+            built.append(self._memory(source, self._told(source, report, built)))
+        return built
+
+    def _told(self, source: Excerpt, report: str, unsaved: Sequence[Memory]) -> str:
+        if not source.is_episode:
+            return report
+        footage = self._library.footage(source.content_hash)
+        earlier = [*self._within(footage, footage.span), *unsaved]
+        before = (
+            memory.narrative
+            for memory in reversed(earlier)
+            if (memory.content_hash, memory.end_s) == (source.content_hash, source.span.start_s)
+        )
+        return narrate(self._library, footage, source.span, report, next(before, ""))
 
     def _memory(self, source: Excerpt, narrative: str) -> Memory:
         library = self._library

@@ -8,19 +8,32 @@ from collections.abc import Sequence
 from emdb.config import memory as config
 from emdb.query.library import Library
 from emdb.query.memory import prompts
+from emdb.query.memory.objects import sight
 from emdb.schemas.footage import Picture
 from emdb.text.words import coverage
 
 _THEN = " Then "
 _SURMISE = re.compile(r",? (?:possibly|likely|probably|perhaps|suggesting|indicating|which appears)\b.*")
 _READING = re.compile(r"(?:,? (?:with|that|titled|called|and|showing|displaying)(?: [\w-]+){0,3})?:? \".*")
+_NOBODY = re.compile(r"\b(?:empty|deserted|unoccupied|nobody|no (?:one|people|person))\b", re.IGNORECASE)
 _OPENING = re.compile(r"^(?:the|this) (?:image|picture) (?:shows|depicts|features|is) ", re.IGNORECASE)
 
 
 def told_in_captions(library: Library, episodes: Sequence[Sequence[Picture]]) -> list[str]:
     asked = [prompts.caption(picture) for pictures in episodes for picture in pictures]
     captions = map(_plain, library.models.narrator.generate(asked, config.CAPTION_TOKENS))
-    return [_told(library, {picture: next(captions) for picture in pictures}) for pictures in episodes]
+    return [
+        _told(library, {picture: _uncontradicted(library, picture, next(captions)) for picture in pictures})
+        for pictures in episodes
+    ]
+
+
+def _uncontradicted(library: Library, picture: Picture, caption: str) -> str:
+    """A small narrator overlooks a small figure, which the detector finds."""
+    if not _NOBODY.search(caption):
+        return caption
+    boxes = sight(library, picture.content_hash, [picture.time_s]).get(picture.time_s, ())
+    return "" if any(box.label == "person" for box in boxes) else caption
 
 
 def _tells_more(caption: str, others: Sequence[str]) -> bool:

@@ -25,12 +25,20 @@ def stored_outline(library: Library, video: Video) -> Outline | None:
 
 
 def outline(
-    library: Library, footage: Footage, memories: MemoryBuilder, on_chapter: Callable[[Chapter], None]
+    library: Library,
+    footage: Footage,
+    memories: MemoryBuilder,
+    on_chapter: Callable[[Chapter], None],
+    *,
+    is_narrated: bool = False,
 ) -> Outline:
-    """By the present models. It goes on from the chapters that an interrupted run stored."""
+    """By the present models. It goes on from the chapters that an interrupted run stored.
+
+    With `is_narrated`, every episode has its narrative, and an outline that was made from fewer is replaced.
+    """
     video, models, summariser = footage.video, library.models, Summariser(library, memories)
     writer = models.name("answerer")
-    key = json.dumps([_stamp(library, video), writer, models.name("narrator")])
+    key = json.dumps([_stamp(library, video), writer, models.name("narrator"), is_narrated])
     stored_key, stored = library.store.derived.outline(video.content_hash) or ("", None)
     built = (
         stored if stored and stored_key == key else Outline(video.video_id, video.duration_s, "", (), writer)

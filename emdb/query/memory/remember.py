@@ -33,6 +33,7 @@ def remember(library: Library, video: Video, on_progress: OnProgress, workers: i
         footage,
         memories,
         lambda chapter: report(_NARRATED * video.duration_s + (_OUTLINED - _NARRATED) * chapter.end_s),
+        is_narrated=video.has_picture,
     )
     if video.has_picture:
         refine_tracks(library, video.content_hash)

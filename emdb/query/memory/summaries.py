@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from emdb.config import memory as config
@@ -13,6 +13,7 @@ from emdb.query.library import Library
 from emdb.query.memory import prompts, timeline
 from emdb.query.memory.builder import MemoryBuilder
 from emdb.query.memory.episodes import episode_spans
+from emdb.query.memory.support import supported
 from emdb.schemas.results import Chapter
 from emdb.text.words import length_in_words, shortened
 
@@ -25,9 +26,7 @@ class Summariser:
     def chapters(self, footage: Footage, bare: Sequence[Chapter]) -> list[Chapter]:
         """In one batch, which costs little more than one chapter. A title from the file is kept."""
         timelines = [self._timeline(footage, Span(chapter.start_s, chapter.end_s)) for chapter in bare]
-        summaries = self._write(
-            [text and prompts.chapter_summary(text) for text in timelines], config.CHAPTER_TOKENS
-        )
+        summaries = self._summed_up(timelines, prompts.chapter_summary, config.CHAPTER_TOKENS)
         untitled = [summary * (not chapter.title) for chapter, summary in zip(bare, summaries, strict=True)]
         titles = self._write(
             [summary and prompts.title(summary) for summary in untitled], config.TITLE_TOKENS
@@ -50,9 +49,8 @@ class Summariser:
             size_bytes = max(len(line.encode()) for line in lines)
             count = max(config.SUMMARY_ROOM * budget.context_chars // size_bytes, 2)
             parts = ["\n".join(lines[first : first + count]) for first in range(0, len(lines), count)]
-            lines = list(
-                filter(None, self._write(list(map(prompts.video_summary, parts)), config.SUMMARY_TOKENS))
-            )
+            written = self._summed_up(parts, prompts.video_summary, config.SUMMARY_TOKENS)
+            lines = [text or part.partition("\n")[0] for text, part in zip(written, parts, strict=True)]
         return "".join(lines)
 
     def _timeline(self, footage: Footage, span: Span) -> str:
@@ -76,6 +74,15 @@ class Summariser:
         ]
         entries = timeline.thinned(timeline.in_time_order([*words, *seen]), budget.context_chars)
         return "\n".join(map(timeline.line, entries))
+
+    def _summed_up(
+        self, sources: Sequence[str], prompt: Callable[[str], Prompt], max_tokens: int
+    ) -> list[str]:
+        written = self._write([source and prompt(source) for source in sources], max_tokens)
+        return [
+            supported(text, source, config.PARAPHRASE_SHARE)
+            for text, source in zip(written, sources, strict=True)
+        ]
 
     def _write(self, asked: Sequence[Prompt], max_tokens: int) -> list[str]:
         """An empty prompt gets an empty reply."""

@@ -46,8 +46,12 @@ def line(entry: Finding, *, names_video: bool = False, with_end: bool = False) -
     start_s = entry.time_s if entry.source == "reply" else entry.span.start_s
     when = format_span(*entry.span) if with_end else format_time(start_s)
     video = f"{entry.footage.video.video_id} " if names_video else ""
+    return f"[{video}{when}] {untimed_line(entry)}"
+
+
+def untimed_line(entry: Finding) -> str:
     joint = " / " if entry.source == "text" else " "
-    return f"[{video}{when}] {_KINDS[entry.source]}: {quoted(joint.join(entry.text.splitlines()))}"
+    return f"{_KINDS[entry.source]}: {quoted(joint.join(entry.text.splitlines()))}"
 
 
 def quoted(text: str) -> str:
