@@ -23,8 +23,9 @@ from PIL import Image
 from torchvision.models.optical_flow import raft_large
 
 from benchmarks import random_models
+from emdb.config.budget import ROOMY
 from emdb.config.ingest import CHUNK_S
-from emdb.config.memory import NARRATIVE_FRAMES, NARRATIVE_TOKENS
+from emdb.config.memory import NARRATIVE_TOKENS
 from emdb.config.models import CHAT_BATCH, USUAL_LABELS
 from emdb.ingest.stages.change import ChangeStage
 from emdb.ingest.stages.frames import FramesStage
@@ -41,7 +42,7 @@ from emdb.schemas.footage import Frame, Picture
 
 TARGET_SHARE = 0.8
 FRAME_PX = (640, 360)
-FRAMES_A_MEMORY = NARRATIVE_FRAMES[1]
+FRAMES_A_MEMORY = ROOMY.frames_at_once
 
 
 def synthetic_samples(count):

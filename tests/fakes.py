@@ -231,7 +231,8 @@ class FakeLanguageModel(Fake):
 
     def generate(self, prompts, max_tokens, on_text=None, *, think=False, schema=None, primer=None):
         self.shown += self._count(prompts)
-        replies = [self._plan_reply(prompt) if schema else self._reply(prompt) for prompt in prompts]
+        reply = self._plan_reply if schema else self._narrative if primer else self._reply
+        replies = list(map(reply, prompts))
         if on_text and len(replies) == 1:
             for piece in re.findall(r"\S+\s*", replies[0]):
                 on_text(piece)
@@ -247,6 +248,9 @@ class FakeLanguageModel(Fake):
         question = _planned_question(prompt)
         plan = self.plans.get(question, _usual_plan(question))
         return plan if isinstance(plan, str) else json.dumps(plan)
+
+    def _narrative(self, prompt):
+        return " ".join(map(json.loads, re.findall(r'^seen: (".*")$', text_of(prompt), re.MULTILINE)))
 
     def _intent(self, question):
         """The kind of answer that a question wants, and its topic if the answer must mention that."""

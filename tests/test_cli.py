@@ -348,7 +348,7 @@ def test_the_timeline_before_and_after_remember(cli, ingested, fake_models):
 
 
 def test_chat_keeps_the_playhead_and_the_last_answer(cli, ingested, monkeypatch, plans):
-    plans["And what happens after that?"] = ["next", "green"]
+    plans["And what happens after that?"] = ["after", "green"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("@0:02\nWhat is happening here?\n@soon\n"))
     printed = cli("chat", "colours")
     assert printed.out.startswith("The scene is red.") and "not a time" in printed.err

@@ -26,6 +26,7 @@ BESIDE_ROOM = 0.4  # likewise for the words beside a look
 VIDEOS_OUTLINED = 4  # a larger library is searched instead
 FIRST_FRAMES = 4  # looked at for the first call
 LOOK_TOKENS = 32  # of the vision model's reply; it invents what comes after its first sentence
+FIXED_VIEW_SIMILARITY = 0.88  # cosine to the usual frame, that nine in ten of a fixed camera's reach
 OCCURRENCES_TOLD = 8  # times in an answer's text; its evidence has them all
 MAX_OCCURRENCES = 200  # in one answer's evidence
 

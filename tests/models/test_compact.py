@@ -16,6 +16,7 @@ from emdb.errors import ModelError
 from emdb.models.language.compact.engine import Request
 from emdb.models.language.compact.four_bits import rounded
 from emdb.models.language.compact.model import CompactModel
+from emdb.models.language.conversation import Primer
 from emdb.models.registry import Models
 from emdb.models.runtime.usage import metered
 from tests.models.samples import picture, plain
@@ -93,6 +94,18 @@ def test_the_graph_gives_the_librarys_log_probabilities(compact, architecture):
         assert len(reply.tokens) > 1
         assert reply.log_probs == pytest.approx(expected[range(len(expected)), reply.tokens], abs=0.1)
         assert reply.log_probs == pytest.approx(expected.max(axis=1), abs=0.1)
+
+
+def test_a_primers_examples_are_turns_of_their_own(compact):
+    name, model = compact("smollm3")
+    primer = Primer("Shout.", (("hi", "HI"),))
+    turns = zip(("system", "user", "assistant", "user"), ("Shout.", "hi", "HI", "bye"), strict=True)
+    expected = hf.AutoTokenizer.from_pretrained(name).apply_chat_template(
+        [{"role": role, "content": text} for role, text in turns],
+        add_generation_prompt=True,
+        enable_thinking=False,
+    )["input_ids"]
+    assert model._tokens(primer.before(["bye"]), 1, primer.system) == expected
 
 
 @pytest.mark.parametrize("top", [15, 255])

@@ -163,7 +163,7 @@ def test_bad_requests_get_one_line(ingested, api):
 
 
 def test_a_follow_up_takes_the_answer_as_it_was_sent_and_a_playhead(ingested, api, plans):
-    plans["What happens next?"] = ["next", "green"]
+    plans["What happens next?"] = ["after", "green"]
     first = api.post("/ask", json={"video": "colours", "question": "When is it green?"}).json()
     asked = {"video": "colours", "question": "What happens next?", "after": first, "effort": "low"}
     assert api.post("/ask", json=asked).json()["answer"] == "The scene is blue."

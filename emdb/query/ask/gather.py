@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from emdb.query.ask import locating, reading
+from emdb.query.ask import counting, locating, reading
 from emdb.query.ask.clock import named_span
 from emdb.query.ask.context import Notes, QueryContext
 from emdb.query.ask.plan import Plan
@@ -26,6 +26,7 @@ _GATHERERS: dict[str, _Gatherer] = _ABOUT_TIME | {
     "ending": reading.read_edge,
     "summary": reading.outline,
 }
+_OF_VISITS = ("occurrences", "visual", "fact", "list")
 
 
 def gather(context: QueryContext, plan: Plan) -> Iterator[Notes]:
@@ -34,4 +35,6 @@ def gather(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         bounds = context.scope.span.within(footage.span)
         if named := named_span(context.question.text, bounds) or named_span(plan.subject, bounds):
             yield reading.read_span(context, footage, named, plan.question or context.question.text)
+    if plan.kind in _OF_VISITS:
+        yield from counting.count(context, plan)
     yield from _GATHERERS[plan.kind](context, plan)

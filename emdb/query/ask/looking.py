@@ -98,9 +98,9 @@ def _chosen(context: QueryContext, frames: Sequence[Finding]) -> Finding:
 
 def _narrated(context: QueryContext, frames: Sequence[Finding]) -> list[Finding]:
     """The memory of these very frames, which costs little once they are encoded, and is kept."""
-    if not context.memories:
-        return []
     first = frames[0]
+    if not context.memories or has_writing(first):  # a page's caption says only that it is one
+        return []
     times_s = tuple(
         picture.time_s
         for picture in pictures_of(context, [frame for frame in frames if frame.span == first.span])

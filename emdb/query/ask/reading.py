@@ -68,6 +68,13 @@ def _likeliest(
     if passages := [passage for passage in found if passage.is_words]:
         least = max(passages[0].rank - config.PASSAGE_MARGIN, min(passages[0].rank, config.HOPELESS_PASSAGE))
         passages = [passage for passage in passages if passage.rank >= least]
+    if any(passage.source == "speech" for passage in passages):
+        # OCR mangles formulas, which are slow to read and are spoken too.
+        passages = [
+            passage
+            for passage in passages
+            if passage.source == "speech" or is_wordy(passage.text) or passage.score >= config.EVEN_PASSAGE
+        ]
     match = max((passage.score for passage in passages), default=None)
     # The embedder finds a slide by how it looks, and across languages, where its words may not.
     written = [
@@ -133,13 +140,16 @@ def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         # Shown a page, a vision model makes up what it says.
         yield from islice(search(context, plan), 1)
         moments = fetch.pictures_for(context, plan.subject, context.question.text)  # it may name the page
-    seen = fetch.look_for(context, moments, plan.subject, question)
     passages = [
         passage
         for passage in fetch.passages_for(context, plan.subject)
         if passage.rank >= config.HOPELESS_PASSAGE
     ]
-    if seen:
+    if is_read:  # the embedder matches every page to the topic, and the words tell them apart
+        moments.sort(
+            key=lambda page: -page.rank - config.AGREEMENT_BOOST * any(map(page.meets, passages[:1]))
+        )
+    if seen := fetch.look_for(context, moments, plan.subject, question):
         beside = fetch.fitted(context, [*fetch.words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
         sure = seen[0].support if seen[0].support >= config.SURE_SUPPORT else None
         yield Notes([*seen, *beside], support=fetch.guess_support(seen), prior=_prior(sure))

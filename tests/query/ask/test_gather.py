@@ -9,7 +9,12 @@ from tests.query.conftest import spans, text_shown, write_subtitles
 
 @pytest.mark.parametrize(
     ("plan", "colour"),
-    [(["after", "green"], "blue"), (["before", "green"], "red"), (["beginning"], "red"), (["ending"], "blue")],
+    [
+        (["after", "green"], "blue"),
+        (["before", "green"], "red"),
+        (["beginning"], "red"),
+        (["ending"], "blue"),
+    ],
 )
 def test_what_lies_beside_a_moment_or_at_an_edge_is_looked_at(ingested, ask, sees, plan, colour):
     assert ask(plan).answer == f"The scene is {colour}."

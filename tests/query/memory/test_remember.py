@@ -67,10 +67,10 @@ def test_a_long_chapter_is_read_from_all_along_it_within_the_budget(db, tmp_path
 
 
 def test_every_chapter_reaches_the_summary_in_passes_that_fit(db, monkeypatch):
-    monkeypatch.setattr(FakeLanguageModel, "_reply", lambda *_: "In short.")
+    monkeypatch.setattr(FakeLanguageModel, "_reply", lambda *_: "Part.")
     room_chars = db._models.budget("answerer").context_chars
     chapters = [emdb.Chapter(0, 1, "", f"Part {place}: " + "x" * (room_chars // 2)) for place in range(20)]
-    assert Summariser(db._library, None).video(chapters) == "In short."
+    assert Summariser(db._library, None).video(chapters) == "Part."
     read = list(map(text_of, db._models.answerer.shown))
     assert all(sum(chapter.summary in text for text in read) == 1 for chapter in chapters)
     assert max(map(len, read)) < sum(len(chapter.summary) for chapter in chapters) / 2
@@ -86,6 +86,7 @@ def test_a_wordless_chapter_costs_a_few_captions_or_reads_its_memories(db, tmp_p
     assert "The scene is" in db.summary("busy").chapters[0].summary
     assert db._models.calls["narrator"] < len(colours)
     [outline] = remembered.remember("busy")
+    assert db.remember("busy") == [outline]
     assert all(colour in outline.chapters[0].summary for colour in colours[:-1])
 
 

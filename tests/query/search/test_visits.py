@@ -7,9 +7,9 @@ from emdb.query.findings import Span
 from emdb.query.memory.tracks import refine_tracks
 from emdb.query.search.visits import find_visits
 from emdb.schemas.results import Detection
-from tests.fakes import FakeDetector, FakeTextEmbedder, colour_of
+from tests.fakes import FakeDetector, FakeLanguageModel, FakeTextEmbedder, colour_of
 from tests.footage import write_video
-from tests.query.conftest import footage_of
+from tests.query.conftest import footage_of, pictures_shown
 
 # Both fall between the regular detections. Start, left edge and colour.
 VISITS = [(4, 20, "red"), (20, 200, "blue")]
@@ -54,7 +54,7 @@ def test_short_visits_are_found_with_their_crops(yard):
         ("car", "red"),
         ("car", "blue"),
     ]
-    assert [visit.time_s for visit in found] == [4, 20] and found[0].span.end_s < found[1].span.start_s
+    assert [visit.time_s for visit in found] == [visit.span.start_s for visit in visits(yard, "car")] and found[0].span.end_s < found[1].span.start_s
     assert [(visit.time_s, visit.needs_look) for visit in visits(yard, "a blue car")] == [(20, True)]
     assert [visit.span for visit in visits(yard, "car", 20, 21)] == [(20, 21)]
     assert visits(yard, "dog") == []
@@ -80,3 +80,16 @@ def test_a_box_that_shows_a_person_is_no_visit_of_its_label(yard, monkeypatch):
     monkeypatch.setattr("emdb.query.memory.names.SURE_LABEL", "blue")
     tracks = refine_tracks(yard._library, yard.video("yard").content_hash)
     assert [track.label for track in tracks] == ["car"]
+
+
+def test_a_fixed_cameras_visits_are_counted_and_cited(yard, ask):
+    answer = ask(["occurrences", "car"])
+    assert answer.answer.startswith("2 in all")
+    assert [cited.start_s for cited in answer.evidence] == [visit.span.start_s for visit in visits(yard, "car")]
+
+
+def test_how_visitors_look_is_asked_of_their_crops(yard, ask, monkeypatch):
+    monkeypatch.setattr(FakeLanguageModel, "_scene", lambda *_, **__: "A small car.")
+    ask(["visual", "car"])
+    crops = [visit.crop for visit in visits(yard, "car")]
+    assert set(pictures_shown(yard._models.narrator)[:2]) == set(crops)

@@ -59,7 +59,7 @@ def test_a_new_user_adds_a_video_asks_and_plays_the_evidence(page, video):
 
 
 def test_a_conversation_outlives_a_reload_and_goes_with_its_video(db, page, video, plans):
-    plans["What happens next?"] = ["next", "red"]
+    plans["What happens next?"] = ["after", "red"]
     db.ingest(video)
     page.goto("/#/video/colours")
     scrub_to(page, 14)

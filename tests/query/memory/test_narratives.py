@@ -1,0 +1,55 @@
+"""Episodes as the language model tells them."""
+
+import pytest
+
+from emdb.query.memory.support import supported
+from tests.fakes import FakeLanguageModel, text_of
+from tests.footage import make_video
+from tests.query.conftest import write_subtitles
+
+SOURCES = "A rabbit leaves its burrow. Then a rabbit smells some flowers."
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("The rabbit smells flowers. A fox watches from behind a tree.", "The rabbit smells flowers."),
+        ("The rabbit smells 12 flowers.", ""),
+        ("A rabbit" + " rabbit" * 13 + ".", ""),
+        ("A rabbit leaves. A rabbit leaves.", "A rabbit leaves."),
+    ],
+)
+def test_a_sentence_that_its_sources_do_not_support_is_dropped(written, kept):
+    assert supported(written, SOURCES, 0.75) == kept
+
+
+def test_a_translation_is_kept():
+    assert supported("The rabbit leaves.", "ウサギが巣穴から出てきます。", 0.75) == "The rabbit leaves."
+
+
+@pytest.fixture
+def film(db, tmp_path):
+    video = make_video(tmp_path / "film.mp4", (("red", 30), ("green", 30)), fps=1)
+    write_subtitles(video, [(40, "Welcome to the garden.")])
+    db.ingest(video)
+    return db
+
+
+def narratives(db):
+    return [episode.narrative for episode in db.timeline("film").episodes]
+
+
+def test_an_episode_is_told_from_its_frames_its_words_and_the_one_before(film, monkeypatch):
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "The scene is a green garden.")
+    film.remember("film")
+    assert narratives(film) == ["The scene is red.", "The scene is a green garden."]
+    asked = text_of(film._models.answerer.shown[0])
+    assert all(
+        part in asked for part in ("The scene is red.", "The scene is green.", "Welcome to the garden.")
+    )
+
+
+def test_a_narrative_that_strays_gives_way_to_what_was_seen(film, monkeypatch):
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "Three foxes chase hens around a barn.")
+    film.remember("film")
+    assert narratives(film)[1] == "The scene is green."
