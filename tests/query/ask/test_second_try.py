@@ -47,7 +47,6 @@ def test_a_list_gets_what_stands_under_a_heading_that_matches(slides, ask):
 
 
 def test_what_follows_a_topic_is_shown_the_later_headings(slides, ask):
-    later = {colour: [f"All about {colour} dyes"] for colour in ("green", "blue", "orange", "purple")}
-    db = slides(red=["Weaving wool"], **later)
+    db = slides(red=["Weaving wool"], green=["Spinning"], blue=["Looms"], cyan=["Shuttles"], purple=["Dyes"])
     ask(["after", "weaving wool"])
-    assert any("All about purple dyes" in entries_in(prompt) for prompt in db._models.answerer.shown)
+    assert any("Dyes" in entries_in(prompt) for prompt in db._models.answerer.shown)
