@@ -32,7 +32,9 @@ def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Findi
     return tuple(with_quote(entry, question, answer) if entry.is_words else entry for entry in cited)
 
 
-def grounded_share(answer: str, question: str, shown: Sequence[Finding]) -> float | None:
+def grounded_share(
+    answer: str, question: str, shown: Sequence[Finding], least_words: int = config.GROUNDED_WORDS
+) -> float | None:
     """Of the words that an answer adds to the question, the share that is the video's own.
 
     None where words cannot tell. A figure that is nowhere in the evidence makes it 0.
@@ -48,7 +50,7 @@ def grounded_share(answer: str, question: str, shown: Sequence[Finding]) -> floa
     is_comparable = (
         all(entry.is_words for entry in shown) and may_be_english(answer) and may_be_english(written)
     )
-    can_tell = share >= config.GROUNDED_SHARE or (is_comparable and len(added) >= config.GROUNDED_WORDS)
+    can_tell = share >= config.GROUNDED_SHARE or (is_comparable and len(added) >= least_words)
     return share if can_tell else None
 
 

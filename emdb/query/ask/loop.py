@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from emdb.config import ask as config
-from emdb.query.ask import prompts
 from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.gather import gather
 from emdb.query.ask.plan import make_plan
@@ -18,7 +17,7 @@ def work_out(context: QueryContext) -> Verdict:
     _show_first_evidence(context)
     plan = make_plan(context.library.models.answerer, context.question)
     context.note("plan", str(plan))
-    form, best, best_coverage = prompts.form_for(plan.kind), Notes([]), -math.inf
+    best, best_coverage = Notes([]), -math.inf
     for attempt, notes in enumerate(gather(context, plan)):
         if context.budget.rounds and not attempt:
             from emdb.query.ask.rounds import call_tools  # pydantic is slow to import
@@ -29,12 +28,14 @@ def work_out(context: QueryContext) -> Verdict:
         if coverage > best_coverage:
             best, best_coverage = notes, coverage
         if _is_worth_a_try(context, notes, coverage) and (
-            verdict := answer_from(context, notes, coverage, form)
+            verdict := answer_from(context, notes, coverage, plan.kind)
         ):
             return verdict
     is_located = best.support is not None and best.support >= config.COVERED_LOG_ODDS
     verdict = (
-        answer_from(context, best, best_coverage, form) if is_located or context.question.options else None
+        answer_from(context, best, best_coverage, plan.kind)
+        if is_located or context.question.options
+        else None
     )
     return verdict or not_covered(context, best, min(best_coverage, config.COVERED_LOG_ODDS))
 

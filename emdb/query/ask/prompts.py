@@ -74,7 +74,7 @@ WHAT_IS_SEEN = "What does this image show?"
 _FORMS = {
     "timestamp": "Answer in one short sentence. If it asks for a place in the video, give its time.",
     "occurrences": "Answer in one short sentence that gives the times.",
-    "list": "Answer briefly, and name every one that the notes give.",
+    "list": "List them, one on each line, with no other words.",
     "summary": "Answer in three or four sentences that name the main points in order.",
 }
 
@@ -114,11 +114,8 @@ def is_covered(question: Question) -> str:
     return f"{asked(question)}\nDo the notes give the information needed to answer it? Reply Yes or No."
 
 
-def form_for(kind: str) -> str:
-    return _FORMS.get(kind, "Answer in one short, plain sentence.")
-
-
-def answer(question: Question, form: str, *, may_refuse: bool = False) -> str:
+def answer(question: Question, kind: str, *, may_refuse: bool = False) -> str:
+    form = _FORMS.get(kind, "Answer in one short, plain sentence.")
     rules = "Use only the notes, without mentioning them. Write plain text in the language of the question."
     refusal = f" If the notes do not say, reply {REFUSAL}." * may_refuse
     return f"{asked(question)}\n{form} {rules}{refusal}"

@@ -7,6 +7,7 @@ from emdb.models.language.conversation import Prompt
 from emdb.query.ask import prompts
 from emdb.query.ask.citations import grounded_share, matched
 from emdb.query.ask.context import Notes, QueryContext, Verdict
+from emdb.query.ask.lists import checked_list
 from emdb.query.ask.looking import pictures_of
 from emdb.query.findings import Finding
 from emdb.query.memory import timeline
@@ -48,19 +49,22 @@ def coverage_of(context: QueryContext, notes: Notes) -> float:
     return logit(chance) + notes.prior
 
 
-def answer_from(context: QueryContext, notes: Notes, coverage: float, form: str) -> Verdict | None:
+def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str) -> Verdict | None:
     """None where what the model writes does not stand."""
     context.note("answer", f"from {len(notes.entries)} entries of the timeline")
     if context.question.options:
         return _choice(context, notes, coverage)
     model, question, shown = context.library.models.answerer, context.question, _shown(notes)
     # Where coverage is doubtful, the answer is held back until its words are seen to be the video's.
-    is_streamed = coverage >= config.SURE_SUPPORT or notes.support is not None
+    is_streamed = kind != "list" and (coverage >= config.SURE_SUPPORT or notes.support is not None)
+    may_refuse = not is_streamed and coverage < config.COVERED_LOG_ODDS
     asked = [
         *prompts.notes(as_prompt(context, notes)),
-        prompts.answer(question, form, may_refuse=not is_streamed),
+        prompts.answer(question, kind, may_refuse=may_refuse),
     ]
     [text] = model.generate([asked], context.budget.reply_tokens, context.on_text if is_streamed else None)
+    if kind == "list":
+        text = checked_list(text, prompts.asked(question), shown)
     share = grounded_share(text, prompts.asked(question), shown)
     if not text or not (is_streamed or _stands(text, share, coverage)):
         context.note("check", f"dropped, as the video does not bear it out: {timeline.quoted(text)}")

@@ -46,6 +46,15 @@ def test_a_list_gets_what_stands_under_a_heading_that_matches(slides, ask):
     assert all(river in read for river in ("Severn", "Humber", "Teifi"))
 
 
+def test_a_list_keeps_each_item_once_and_only_if_the_video_has_it(slides, ask, monkeypatch):
+    written = "The hosts are:\n1. mail.example.org\n2. 10.2.3.4\n3. 10.4.3.2\n4. Gopher\n5. mail.example.org"
+    monkeypatch.setattr(FakeLanguageModel, "_answer", lambda *_: written)
+    slides(red=["These are the hosts that we use", "mail.example.org", "10.2.3.4"])
+    pieces = []
+    answer = ask(["list", "hosts"], on_text=pieces.append)
+    assert pieces == [answer.answer] == ["- mail.example.org\n- 10.2.3.4"]
+
+
 def test_what_follows_a_topic_is_shown_the_later_headings(slides, ask):
     db = slides(red=["Weaving wool"], green=["Spinning"], blue=["Looms"], cyan=["Shuttles"], purple=["Dyes"])
     ask(["after", "weaving wool"])

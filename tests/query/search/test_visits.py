@@ -54,7 +54,9 @@ def test_short_visits_are_found_with_their_crops(yard):
         ("car", "red"),
         ("car", "blue"),
     ]
-    assert [visit.time_s for visit in found] == [visit.span.start_s for visit in visits(yard, "car")] and found[0].span.end_s < found[1].span.start_s
+    assert [visit.time_s for visit in found] == [
+        visit.span.start_s for visit in visits(yard, "car")
+    ] and found[0].span.end_s < found[1].span.start_s
     assert [(visit.time_s, visit.needs_look) for visit in visits(yard, "a blue car")] == [(20, True)]
     assert [visit.span for visit in visits(yard, "car", 20, 21)] == [(20, 21)]
     assert visits(yard, "dog") == []
@@ -85,7 +87,9 @@ def test_a_box_that_shows_a_person_is_no_visit_of_its_label(yard, monkeypatch):
 def test_a_fixed_cameras_visits_are_counted_and_cited(yard, ask):
     answer = ask(["occurrences", "car"])
     assert answer.answer.startswith("2 in all")
-    assert [cited.start_s for cited in answer.evidence] == [visit.span.start_s for visit in visits(yard, "car")]
+    assert [cited.start_s for cited in answer.evidence] == [
+        visit.span.start_s for visit in visits(yard, "car")
+    ]
 
 
 def test_how_visitors_look_is_asked_of_their_crops(yard, ask, monkeypatch):

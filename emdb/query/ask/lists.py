@@ -1,0 +1,34 @@
+"""A list as the answer. A small model pads one out with repeats and inventions, so each item is checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from emdb.config import ask as config
+from emdb.query.ask.citations import grounded_share
+from emdb.query.findings import Finding
+from emdb.text.words import letters, without_repeats
+
+_BULLET = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
+_ADDRESS = re.compile(r"\w+(?:\.\w\w*){2,}", re.ASCII)  # or a version or a date: its parts say little
+
+
+def checked_list(reply: str, question: str, shown: Sequence[Finding]) -> str:
+    items = (_BULLET.sub("", line).strip() for line in reply.splitlines())
+    kept = [
+        item
+        for item in without_repeats(items)
+        if letters(item) and not item.endswith(":") and _is_borne_out(item, question, shown)
+    ]
+    return "\n".join(f"- {item}" for item in kept) if kept[1:] else "".join(kept)
+
+
+def _is_borne_out(item: str, question: str, shown: Sequence[Finding]) -> bool:
+    if not all(entry.text for entry in shown):  # it may have been seen in a frame
+        return True
+    written = letters(" ".join(entry.text for entry in shown))
+    share = grounded_share(item, question, shown, least_words=1)
+    return all(letters(address) in written for address in _ADDRESS.findall(item)) and (
+        share is None or share >= config.GROUNDED_SHARE
+    )
