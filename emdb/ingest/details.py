@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING
 from emdb.errors import MediaError
 from emdb.media.finding.original import original_file
 from emdb.media.header import read_header
-from emdb.schemas.footage import VideoRecord
+from emdb.media.pictures.images import decode_jpeg
+from emdb.schemas.footage import Pixels, VideoRecord
 from emdb.structure.tracks import build_tracks, seen_in
 from emdb.text.languages import language_of
 
@@ -22,7 +24,11 @@ def describe(store: Store, record: VideoRecord, source: Path | None) -> VideoRec
     """Store the chapter marks and tracks, and return `record` with the rest, for the caller to commit."""
     content_hash, duration_s = record.video.content_hash, record.video.duration_s
     seen = seen_in(store.reads.video_sightings(content_hash))
-    tracks = build_tracks(store.reads.timeline(content_hash), seen, duration_s) if seen else []
+
+    def frames(times_s: Sequence[float]) -> Iterator[Pixels]:
+        return (decode_jpeg(picture.jpeg) for picture in store.reads.pictures(content_hash, times_s))
+
+    tracks = build_tracks(store.reads.timeline(content_hash), seen, duration_s, frames) if seen else []
     store.derived.save_tracks(content_hash, tracks)
     video = replace(record.video, language=language_of(cue.text for cue in store.reads.speech(content_hash)))
     if source:
