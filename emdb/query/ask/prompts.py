@@ -116,7 +116,7 @@ def is_covered(question: Question) -> str:
 
 def answer(question: Question, kind: str, *, may_refuse: bool = False) -> str:
     form = _FORMS.get(kind, "Answer in one short, plain sentence.")
-    rules = "Use only the notes, without mentioning them. Write plain text in the language of the question."
+    rules = "Use only the notes, but speak of the video. Write plain text in the language of the question."
     refusal = f" If the notes do not say, reply {REFUSAL}." * may_refuse
     return f"{asked(question)}\n{form} {rules}{refusal}"
 
