@@ -27,6 +27,7 @@ class QueryContext:
     on_found: Callable[[Sequence[Finding]], None] = lambda _: None  # gets the candidates so far
     read_before: Sequence[Finding] = ()  # the passages of the answer that is followed up
     looked_at: set[tuple[str, float]] = field(default_factory=set)  # frames, by content hash and time
+    passages: dict[tuple, list[Finding]] = field(default_factory=dict)  # reranked once, for every try
 
     @property
     def footage(self) -> Footage | None:

@@ -29,13 +29,13 @@ from emdb.text.words import letters
 
 def passages_for(context: QueryContext, subject: str) -> list[Finding]:
     question = context.question
-    wordings = [subject, " ".join([question.text, *question.options])]
-    found = find_words(
-        context.library, list(dict.fromkeys(wordings)), context.scope, context.sources, context.focus
-    )
-    # Narratives exist only where earlier questions looked, so one that merely comes nearest is left out.
-    found = [passage for passage in found if passage.is_words or passage.score >= config.EVEN_PASSAGE]
-    return _noted(context, "words", found)
+    wordings = tuple(dict.fromkeys([subject, " ".join([question.text, *question.options])]))
+    if (key := (wordings, context.scope)) not in context.passages:
+        found = find_words(context.library, wordings, context.scope, context.sources, context.focus)
+        # Narratives exist only where earlier questions looked, so one that merely comes nearest is left out.
+        found = [passage for passage in found if passage.is_words or passage.score >= config.EVEN_PASSAGE]
+        context.passages[key] = _noted(context, "words", found)
+    return context.passages[key]
 
 
 def pictures_for(context: QueryContext, subject: str, *others: str) -> list[Finding]:

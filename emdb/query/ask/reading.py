@@ -14,7 +14,7 @@ from emdb.query.ask.context import Notes, QueryContext
 from emdb.query.ask.looking import look
 from emdb.query.ask.plan import Plan
 from emdb.query.ask.quotes import with_quote
-from emdb.query.findings import Finding, Span
+from emdb.query.findings import Finding, Scope, Span
 from emdb.query.footage import Footage
 from emdb.query.memory import timeline
 from emdb.query.memory.outline import stored_outline
@@ -191,6 +191,10 @@ def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         if anchor.text:  # a topic can go on for minutes past the passage that names it best
             entries += fetch.contents(context, entries, side(anchor, math.inf))
         yield Notes(entries, [f"{timeline.quoted(plan.subject)} is at {fetch.when(context, anchor)}."])
+        # A further search must not answer from the wrong side of it.
+        context = replace(
+            context, scope=Scope.of(footage, side(anchor, math.inf)), focus=None, read_before=()
+        )
     yield from search(context, plan)
 
 

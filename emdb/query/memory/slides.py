@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 
 from emdb.config import memory as config
 from emdb.config.search import SAME_PASSAGE_SHARE, SLIDE_LINES, SLIDE_S, VIDEOS_CACHED
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
 from emdb.query.memory.timeline import only_new_text
-from emdb.text.words import coverage, is_wordy, letters, words_of
+from emdb.text.words import content_words, coverage, is_wordy, letters, words_of
 
 
 def main_screen(footage: Footage, span: Span) -> list[str]:
     """The steady lines of the screenful that is most typical of the span; none if text comes and goes."""
     shown_s = seconds_shown(footage, span)
-    furniture = _furniture(footage)
 
     def steady(text: str) -> list[str]:
-        lines = (
-            line for line in text.splitlines() if _without_figures(line) not in furniture and is_wordy(line)
-        )
+        lines = (line for line in text.splitlines() if not is_furniture(footage, line) and is_wordy(line))
         return [line for line in lines if shown_s[letters(line)] >= config.MAIN_SCREEN_SHARE * span.length_s]
 
     screens = (steady(screen.text) for screen in footage.words_in(span, "text"))
@@ -51,11 +49,11 @@ def is_slide(footage: Footage, shown: Span) -> bool:
 
 def headings(footage: Footage, span: Span) -> list[Finding]:
     """The first line of each screenful where it first comes, those that stay longest first."""
-    shown_s, furniture = seconds_shown(footage, footage.span), _furniture(footage)
+    shown_s = seconds_shown(footage, footage.span)
     firsts = []
     for screen in footage.words_in(span, "text"):
-        lines = [line for line in screen.text.splitlines() if _without_figures(line) not in furniture]
-        if (text := heading(lines)) and is_wordy(text):
+        lines = (line for line in screen.text.splitlines() if not is_furniture(footage, line))
+        if (text := heading(list(islice(lines, 1)))) and is_wordy(text):
             shown = Span(screen.start_s, screen.end_s).within(span)
             firsts.append(Finding(footage, shown, shown.start_s, "text", text))
     return sorted(only_new_text(firsts), key=lambda first: -shown_s[letters(first.text)])
@@ -66,21 +64,39 @@ def heading(screen: list[str]) -> str:
     return screen[0] if screen and shortest <= len(screen[0]) <= longest else ""
 
 
+def is_furniture(footage: Footage, line: str) -> bool:
+    """A logo, a footer or a taskbar. OCR reads the last a little differently each time, so its words tell."""
+    words = _plain_words(line)
+    in_footer = sum(word in _footer_words(footage) for word in words)
+    return _without_figures(line) in _lasting(footage) or in_footer >= max(
+        config.FOOTER_SHARE * len(words), 2
+    )
+
+
 @lru_cache(VIDEOS_CACHED)
-def _furniture(footage: Footage) -> frozenset[str]:
-    """Lines that stay, or keep coming back, while the rest of the screen changes."""
+def _lasting(footage: Footage) -> frozenset[str]:
+    """Lines that stay while the rest of the screen changes."""
     shown_s, screens = seconds_shown(footage, footage.span), footage.words_in(footage.span, "text")
     with_text_s = sum(screen.end_s - screen.start_s for screen in screens)
     lasting = {line for line, seconds in shown_s.items() if seconds > config.FURNITURE_SHARE * with_text_s}
+    return frozenset(filter(None, map(_without_figures, lasting if len(lasting) < len(shown_s) / 4 else ())))
+
+
+@lru_cache(VIDEOS_CACHED)
+def _footer_words(footage: Footage) -> frozenset[str]:
+    """Those that stand at the foot of the screen under many headings."""
     headings = defaultdict(set)
-    for screen in screens:
-        first, *rest = map(_without_figures, screen.text.splitlines() or [""])
-        for line in (
-            rest[-config.FOOTER_LINES :] if screen.end_s - screen.start_s >= config.MIN_CHAPTER_S else ()
-        ):
-            headings[line].add(first)
-    footers = {line for line, above in headings.items() if len(above) >= config.FOOTER_HEADINGS}
-    return frozenset([*footers, *map(_without_figures, lasting if len(lasting) < len(shown_s) / 4 else ())])
+    for screen in footage.words_in(footage.span, "text"):
+        first, *rest = screen.text.splitlines() or [""]
+        if screen.end_s - screen.start_s >= SLIDE_S:
+            for word in _plain_words(" ".join(rest[-config.FOOTER_LINES :])):
+                headings[word].add(_without_figures(first))
+    least = max(config.FOOTER_HEADINGS, config.FOOTER_SHARE * len(set().union(*headings.values())))
+    return frozenset(word for word, above in headings.items() if len(above) >= least)
+
+
+def _plain_words(line: str) -> list[str]:
+    return [word for word in content_words(line) if word.isalpha() and word[1:]]
 
 
 def _without_figures(line: str) -> str:

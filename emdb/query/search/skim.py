@@ -12,7 +12,7 @@ from emdb.config import search as config
 from emdb.query.findings import Finding, Scope, Span
 from emdb.query.library import Library
 from emdb.query.memory import timeline
-from emdb.query.memory.slides import is_slide
+from emdb.query.memory.slides import is_furniture, is_slide
 from emdb.query.search.words import lines_by_meaning, lines_by_words
 from emdb.schemas.footage import Passage
 from emdb.text.words import coverage, letters
@@ -99,7 +99,7 @@ def _distinct_lines(library: Library, rows: Sequence[Passage], bounds: Span) -> 
         replace(screen, text=text)
         for screen in timeline.only_new_text(screens)
         for text in screen.text.splitlines()
-        if len(letters(text)) >= config.SKIMMED_LETTERS
+        if len(letters(text)) >= config.SKIMMED_LETTERS and not is_furniture(screen.footage, text)
     ]
     return [*spoken, *written[: config.LINES_SKIMMED]]
 

@@ -55,6 +55,19 @@ def test_a_list_keeps_each_item_once_and_only_if_the_video_has_it(slides, ask, m
     assert pieces == [answer.answer] == ["- mail.example.org\n- 10.2.3.4"]
 
 
+def test_a_list_is_not_shown_the_taskbar(slides, ask):
+    titles = {"red": "Rivers", "green": "Lakes", "blue": "Seas", "cyan": "Canals"}
+    db = slides(
+        **{
+            colour: [title, f"Cloudy {'Q ' * minute}Search ENG 9:0{minute}"]
+            for minute, (colour, title) in enumerate(titles.items())
+        }
+    )
+    ask(["list", "waters"])
+    read = " ".join(entries_in(db._models.answerer.shown[1]))
+    assert "Canals" in read and "Cloudy" not in read
+
+
 def test_what_follows_a_topic_is_shown_the_later_headings(slides, ask):
     db = slides(red=["Weaving wool"], green=["Spinning"], blue=["Looms"], cyan=["Shuttles"], purple=["Dyes"])
     ask(["after", "weaving wool"])
