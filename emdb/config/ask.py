@@ -54,6 +54,7 @@ MATCHED_LETTERS = 6  # of the answer, that a further entry must account for
 GROUNDED_SHARE = 0.4  # of a doubtful answer's new words that its evidence must hold
 VOUCHED_SHARE = 0.7  # likewise, where the model thinks that the question is not covered
 GROUNDED_WORDS = 3  # fewer new words than this are too few to judge
+SHORT_WORD_LETTERS = 3  # a word no longer than this says little of where a sentence comes from
 QUOTE_WORDS = 45  # as much as a reader takes in at a glance
 QUOTED_SHARE = 0.7  # of a quote's words that a passage must hold, or the quote is dropped
 EVIDENCE_FRAMES = 3  # listed with each moment that is cited, beside its best

@@ -50,11 +50,13 @@ class Followed:
         return self.views[0][1]
 
     def between(self, start_s: float, end_s: float) -> Followed | None:
-        """Its part of a span, if any. It keeps views from outside only if it has none inside."""
+        """Its part of a span, if any. With no view inside, the nearest box stands for one at its start."""
         if self.end_s <= start_s or end_s <= self.start_s:
             return None
-        views = tuple(view for view in self.views if start_s <= view[0] < end_s) or self.views
-        return replace(self, start_s=max(self.start_s, start_s), end_s=min(self.end_s, end_s), views=views)
+        start_s, end_s = max(self.start_s, start_s), min(self.end_s, end_s)
+        _, nearest = min(self.views, key=lambda view: abs(view[0] - start_s))
+        views = tuple(view for view in self.views if start_s <= view[0] < end_s) or ((start_s, nearest),)
+        return replace(self, start_s=start_s, end_s=end_s, views=views)
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,6 @@ class Number:
     also: tuple[str, ...] = ()  # what else it stands for: "ten thirty" is 1030, but also 10 and 30
     is_spelled: bool = False
 
-    @property
-    def meanings(self) -> set[str]:
-        return {*self.figures, *self.also}
-
 
 @lru_cache(4096)
 def numbers_in(text: str) -> tuple[Number, ...]:

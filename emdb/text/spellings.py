@@ -8,6 +8,7 @@ from emdb.text.words import STOP_WORDS, asked_words, content_words, fold, singul
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
 # Greek and Russian letters, and the same with the mark that `fold` drops and the word index keeps.
 _MARKED = dict(zip("αεηιουωе", "άέήίόύώё", strict=True))
+_BESIDE_A_FIGURE = re.compile(r"(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)")
 _NEAR_WORDS = 6  # between a number and the word that it goes with
 _LOOSE = ("one", "first", "second")  # often no number at all, unless right beside such a word
 
@@ -45,14 +46,24 @@ def has_another_number(query: str, text: str) -> bool:
     asked = numbers_in(query)
     if not asked:
         return False
-    held = {figures for number in numbers_in(text) for figures in number.meanings}
     others = [number for number in numbers_in(text) if not any(_is_same(each, number) for each in asked)]
-    for number in (each for each in asked if not held.issuperset(each.figures)):
+    for number in (each for each in asked if not _is_held(each, text)):
         reach = 1 if query[number.start : number.end].lower() in _LOOSE else _NEAR_WORDS
         near = _words_near(query, number, reach)
         if any(not near or near & _words_near(text, other, reach) for other in others):
             return True
     return False
+
+
+def _is_held(number: Number, text: str) -> bool:
+    """Alone, joined to letters ("UA815", "50mg"), or as the start of a version or a time."""
+    held = numbers_in(_BESIDE_A_FIGURE.sub(" ", text)) + numbers_in(text)
+    return any(
+        _is_same(number, other)
+        or other.figures[: len(number.figures)] == number.figures
+        or (not number.figures[1:] and number.figures[0] in other.also)
+        for other in held
+    )
 
 
 def _is_same(first: Number, second: Number) -> bool:

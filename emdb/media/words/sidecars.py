@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from emdb.config.media import SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
+from emdb.config.media import SHARED_SUFFIXES, SOUND_SUFFIXES, SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
 from emdb.media.words.dialogue import names_no_dialogue
 from emdb.media.words.languages import language_code
 
@@ -14,6 +14,7 @@ _LAYOUT = r"(?:_(?:avo|gvo|as|gallery|speaker|active|shared|screen|view|with))" 
 _SIZE = r"(?:[_. -](?:\d{3,4}x\d{3,4}|\d{3,4}p))"
 # What tells one rendering of a recording from another. The last is yt-dlp's number for a format.
 _RENDERING = re.compile(rf"(?:{_LAYOUT}*{_SIZE}|(?<=_recording){_LAYOUT}+|\.f\d+)( ?\(\d+\))?$")
+_RECORDINGS = (*VIDEO_SUFFIXES, *SHARED_SUFFIXES, *SOUND_SUFFIXES, ".gif")
 _NOT_LANGUAGES = ("sdh",)  # for the deaf and hard of hearing, though also a language's code
 
 
@@ -47,7 +48,7 @@ def sidecars(video: Path, language: str | None = None, beside: Iterable[Path] | 
     for name in recording_names(video):
         alike = [file for file in listed if folded_name(file.name).startswith(f"{name}.")]
         # talk.part2.srt belongs to talk.part2.mp4, not to talk.mp4.
-        others = {folded_name(file.stem) for file in alike if file.suffix.lower() in VIDEO_SUFFIXES}
+        others = {folded_name(file.stem) for file in alike if file.suffix.lower() in _RECORDINGS}
         taken = tuple(f"{other}." for other in others - {name})
         for file in sorted(alike):
             if file.suffix.lower() in SUBTITLE_SUFFIXES and not folded_name(file.name).startswith(taken):

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from emdb.config import ask as config
+from emdb.query.ask.clock import clock_times
 from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.text.languages import may_be_english
-from emdb.text.words import content_words, coverage, missing_words
+from emdb.text.words import asked_words, content_words, coverage, missing_words
 
-_CLOCK_TIME = re.compile(r"\d+(?::\d\d)+")  # which comes from a line's label, not from its words
+_CLOCK_TIME = re.compile(r"\b\d{1,4}(?::\d\d){1,2}\b")
 
 
 def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -37,13 +38,15 @@ def grounded_share(
 ) -> float | None:
     """Of the words that an answer adds to the question, the share that is the video's own.
 
-    None where words cannot tell. A figure that is nowhere in the evidence makes it 0.
+    None where words cannot tell. A figure or a time that is nowhere in the evidence makes it 0.
     """
-    added = missing_words(content_words(_CLOCK_TIME.sub(" ", answer)), question)
+    if not all(_is_shown(time, question, shown) for time in _CLOCK_TIME.findall(answer)):
+        return 0.0
+    added = missing_words(asked_words(_CLOCK_TIME.sub(" ", answer)), question)
     figures = [word for word in added if word.isdigit() and len(word) > 1]
     if all(entry.text for entry in shown) and missing_words(figures, " ".join(entry.text for entry in shown)):
         return 0.0
-    added = [word for word in added if len(word) > 3 or word in figures]
+    added = [word for word in added if len(word) > config.SHORT_WORD_LETTERS or word in figures]
     written = " ".join(entry.text for entry in shown if entry.is_words)
     share = 1 - len(missing_words(added, written)) / len(added) if added else 0.0
     # A translation, a short paraphrase and what was seen in a frame have words of their own too.
@@ -52,6 +55,14 @@ def grounded_share(
     )
     can_tell = share >= config.GROUNDED_SHARE or (is_comparable and len(added) >= least_words)
     return share if can_tell else None
+
+
+def _is_shown(time: str, question: str, shown: Sequence[Finding]) -> bool:
+    """In the video's words, or as a place in the video that an entry covers."""
+    words = " ".join([question, *(entry.text for entry in shown)])
+    return not missing_words([part for part in asked_words(time) if int(part)], words) or any(
+        entry.span.widened(1).meets(Span(at_s, at_s)) for at_s in clock_times(time) for entry in shown
+    )
 
 
 def backed(span: Span, quote: str, shown: Sequence[Finding]) -> Finding | None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from emdb.config import ask as config
 from emdb.query.ask.citations import grounded_share
 from emdb.query.findings import Finding
-from emdb.text.words import letters, without_repeats
+from emdb.text.words import asked_words, fold, letters, missing_words
 
 _BULLET = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
 _ADDRESS = re.compile(r"\w+(?:\.\w\w*){2,}", re.ASCII)  # or a version or a date: its parts say little
@@ -18,7 +18,7 @@ def checked_list(reply: str, question: str, shown: Sequence[Finding]) -> str:
     items = (_BULLET.sub("", line).strip() for line in reply.splitlines())
     kept = [
         item
-        for item in without_repeats(items)
+        for item in {" ".join(fold(item).rstrip(".").split()): item for item in items}.values()
         if letters(item) and not item.endswith(":") and _is_borne_out(item, question, shown)
     ]
     return "\n".join(f"- {item}" for item in kept) if kept[1:] else "".join(kept)
@@ -27,8 +27,10 @@ def checked_list(reply: str, question: str, shown: Sequence[Finding]) -> str:
 def _is_borne_out(item: str, question: str, shown: Sequence[Finding]) -> bool:
     if not all(entry.text for entry in shown):  # it may have been seen in a frame
         return True
-    written = letters(" ".join(entry.text for entry in shown))
+    written, words = " ".join(entry.text for entry in shown), asked_words(item)
+    if not all(letters(address) in letters(written) for address in _ADDRESS.findall(item)):
+        return False
+    if all(len(word) <= config.SHORT_WORD_LETTERS for word in words):  # an acronym has no paraphrase
+        return not missing_words(words, f"{question} {written}")
     share = grounded_share(item, question, shown, least_words=1)
-    return all(letters(address) in written for address in _ADDRESS.findall(item)) and (
-        share is None or share >= config.GROUNDED_SHARE
-    )
+    return share is None or share >= config.GROUNDED_SHARE

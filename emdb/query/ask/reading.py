@@ -48,7 +48,6 @@ def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     passages, match = _likeliest(context, plan, moments)
     if _shows_a_scene(context, moments) and not _is_hopeful(match):
         yield from look_at(context, plan)
-        return
     spoken = [passage for passage in passages if passage.source != "text"]
     best = fetch.fitted(context, spoken, config.LIST_ROOM / 2)
     room = config.LIST_ROOM - timeline.size_bytes(best) / context.budget.context_chars

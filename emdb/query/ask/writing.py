@@ -63,9 +63,12 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str)
         prompts.answer(question, kind, may_refuse=may_refuse),
     ]
     [text] = model.generate([asked], context.budget.reply_tokens, context.on_text if is_streamed else None)
+    given = " ".join(
+        [prompts.asked(question), *notes.remarks, *(entry.footage.video.video_id for entry in shown)]
+    )
     if kind == "list":
-        text = checked_list(text, prompts.asked(question), shown)
-    share = grounded_share(text, prompts.asked(question), shown)
+        text = checked_list(text, given, shown)
+    share = grounded_share(text, given, shown)
     if not text or not (is_streamed or _stands(text, share, coverage)):
         context.note("check", f"dropped, as the video does not bear it out: {timeline.quoted(text)}")
         return None

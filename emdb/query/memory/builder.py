@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -111,12 +112,20 @@ class MemoryBuilder:
     def _within(self, footage: Footage, bounds: Span) -> dict[Memory, Span]:
         """The notes, and this narrator's memories, that draw on no footage outside the bounds."""
         narrator = self._library.models.name("narrator")
-        return {
+        found = {
             memory: span
             for memory in self._library.store.derived.video_memories(footage.video.content_hash)
             if (memory.model == narrator or memory.key.startswith(NOTE_KEY_PREFIX))
             and (span := Span(memory.start_s, memory.end_s)).within(bounds) == span
         }
+        # An episode that is told again, from new words or by another model, replaces what was told before.
+        told = {memory: span for memory, span in found.items() if not memory.key.startswith(NOTE_KEY_PREFIX)}
+        for span, count in Counter(told.values()).items():
+            rivals = {memory.key: memory for memory in told if told[memory] == span} if count > 1 else {}
+            if rivals and rivals.pop(self._key(self.source(footage, span)), None):
+                for memory in rivals.values():
+                    del found[memory]
+        return found
 
     def _key(self, source: Excerpt) -> str:
         models = [self._library.models.name(role) for role in ("narrator", "detector")]

@@ -14,7 +14,7 @@ from emdb.query.library import Library
 from emdb.schemas.footage import Box, Floats, Picture, Pixels
 from emdb.schemas.results import Detection
 
-View = tuple[float, Detection]  # a keyframe's time, and a box in it
+View = tuple[float, Detection]  # a time, and a box in the keyframe that is on show then
 
 
 def stored_frames(library: Library, content_hash: str, times_s: Sequence[float]) -> Iterator[Pixels]:
@@ -24,7 +24,10 @@ def stored_frames(library: Library, content_hash: str, times_s: Sequence[float])
 
 
 def crops(library: Library, content_hash: str, views: Sequence[View]) -> list[Picture]:
-    frames = stored_frames(library, content_hash, [time_s for time_s, _ in views])
+    footage = library.footage(content_hash)
+    frames = stored_frames(
+        library, content_hash, [footage.time_of(footage.frame_at(at_s)) for at_s, _ in views]
+    )
     return [
         Picture(content_hash, time_s, encode_jpeg(_around(box, frame).crop(frame)))
         for (time_s, box), frame in zip(views, frames, strict=True)

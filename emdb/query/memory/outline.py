@@ -45,11 +45,12 @@ def outline(
     )
     if built.summary:
         return built
-    bare = _marked(library, footage)
+    bare, is_replacing = _marked(library, footage), bool(stored_outline(library, video))
     for first in range(len(built.chapters), len(bare), CHAPTERS_AT_ONCE):
         written = summariser.chapters(footage, bare[first : first + CHAPTERS_AT_ONCE])
         built = replace(built, chapters=(*built.chapters, *written))
-        library.store.derived.save_outline(video.content_hash, key, built)
+        if not is_replacing:  # a finished one stays until the new one is whole
+            library.store.derived.save_outline(video.content_hash, key, built)
         on_chapter(written[-1])
     built = replace(
         built, summary=summariser.video(built.chapters) or built.chapters[0].title or video.video_id

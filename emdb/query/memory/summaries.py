@@ -13,6 +13,7 @@ from emdb.query.library import Library
 from emdb.query.memory import prompts, timeline
 from emdb.query.memory.builder import MemoryBuilder
 from emdb.query.memory.episodes import episode_spans
+from emdb.query.memory.slides import heading, main_screen
 from emdb.query.memory.support import supported
 from emdb.schemas.results import Chapter
 from emdb.text.words import length_in_words, shortened
@@ -35,7 +36,10 @@ class Summariser:
             Chapter(
                 chapter.start_s,
                 chapter.end_s,
-                shortened(chapter.title or title.strip("\"'*#. ") or "No speech", config.TITLE_CHARS),
+                shortened(
+                    chapter.title or title.strip("\"'*#. ") or _plain_title(footage, chapter),
+                    config.TITLE_CHARS,
+                ),
                 summary,
             )
             for chapter, title, summary in zip(bare, titles, summaries, strict=True)
@@ -89,3 +93,10 @@ class Summariser:
         wanted = list(filter(None, asked))
         replies = iter(self.library.models.answerer.generate(wanted, max_tokens) if wanted else ())
         return [" ".join(next(replies).split()) if prompt else "" for prompt in asked]
+
+
+def _plain_title(footage: Footage, chapter: Chapter) -> str:
+    """For a chapter of which the model wrote nothing that stands."""
+    span = Span(chapter.start_s, chapter.end_s)
+    said = (" ".join(entry.text.split()) for entry in timeline.read_speech(footage, span))
+    return heading(main_screen(footage, span)) or next(said, "No speech")

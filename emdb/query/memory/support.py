@@ -7,7 +7,7 @@ import re
 from emdb.config import memory as config
 from emdb.query.memory.timeline import is_loop
 from emdb.text.languages import may_be_english
-from emdb.text.words import content_words, missing_words
+from emdb.text.words import asked_words, missing_words
 
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?]) (?=[A-Z])")
 
@@ -17,7 +17,7 @@ def supported(text: str, sources: str, least_share: float) -> str:
     is_translated = not may_be_english(sources)
     kept = []
     for sentence in dict.fromkeys(_SENTENCE_END.split(" ".join(text.split()))):
-        words = content_words(sentence)
+        words = asked_words(sentence)
         own = missing_words(words, sources)
         is_stuck = is_loop(sentence) or any(words.count(word) > config.WORD_REPEATS for word in words)
         is_invented = any(word.isdigit() and word[1:] for word in own) or (

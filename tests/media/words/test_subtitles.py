@@ -107,6 +107,7 @@ def test_cues_are_ordered_single_lines(cues):
         (["talk [1].en.forced.srt", "talk [1].mp4.srt"], "talk [1].mp4.srt"),
         (["talk [1].af.vtt", "talk [1].en-de.vtt", "talk [1].de-orig.vtt"], "talk [1].de-orig.vtt"),
         (["talk [1].part2.srt", "talk [1].part2.mp4", "talk [1]2.srt"], None),
+        (["talk [1].b.srt", "talk [1].b.ts", "talk [1].c.srt", "talk [1].c.mp3"], None),
     ],
 )
 def test_the_best_sidecar_is_chosen(counting, tmp_path, names, chosen):

@@ -18,6 +18,8 @@ def doubting(monkeypatch):
     ("written", "stands"),
     [
         ("It is forty thousand.", True),
+        ("It is 40,000.", True),
+        ("It is forty thousand, at 55:10.", False),
         ("It is usually around twelve million pounds.", False),
         ("It is forty thousand and 250.", False),
         (REFUSAL, False),
@@ -55,6 +57,12 @@ def test_a_list_keeps_each_item_once_and_only_if_the_video_has_it(slides, ask, m
     assert pieces == [answer.answer] == ["- mail.example.org\n- 10.2.3.4"]
 
 
+def test_short_items_are_told_apart_and_checked_too(slides, ask, monkeypatch):
+    monkeypatch.setattr(FakeLanguageModel, "_answer", lambda *_: "C\nC++\nPHP\nc++")
+    slides(red=["These are the languages that we use", "C and C++"])
+    assert ask(["list", "languages"]).answer == "- C\n- c++"
+
+
 def test_a_list_is_not_shown_the_taskbar(slides, ask):
     titles = {"red": "Rivers", "green": "Lakes", "blue": "Seas", "cyan": "Canals"}
     db = slides(
@@ -63,8 +71,8 @@ def test_a_list_is_not_shown_the_taskbar(slides, ask):
             for minute, (colour, title) in enumerate(titles.items())
         }
     )
-    ask(["list", "waters"])
-    read = " ".join(entries_in(db._models.answerer.shown[1]))
+    ask(["list", "rivers"])
+    read = " ".join(entry for prompt in db._models.answerer.shown for entry in entries_in(prompt))
     assert "Canals" in read and "Cloudy" not in read
 
 

@@ -1,7 +1,10 @@
 """Episodes as the language model tells them."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from emdb.query.memory.summaries import Summariser
 from emdb.query.memory.support import supported
 from tests.fakes import FakeLanguageModel, text_of
 from tests.footage import make_video
@@ -53,3 +56,25 @@ def test_a_narrative_that_strays_gives_way_to_what_was_seen(film, monkeypatch):
     monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "Three foxes chase hens around a barn.")
     film.remember("film")
     assert narratives(film)[1] == "The scene is green."
+
+
+def test_a_figure_may_be_written_another_way():
+    written = "The budget is twenty million."
+    assert supported(written, "The budget is 20 million.", 0.75) == written
+
+
+def test_an_episode_that_is_told_again_replaces_its_old_narrative(film, monkeypatch):
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "The scene is a green garden.")
+    film.remember("film")
+    monkeypatch.setattr("emdb.query.memory.prompts.MEMORY_VERSION", -1)
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "The garden is green.")
+    film.remember("film")
+    assert narratives(film)[1] == "The garden is green."
+
+
+def test_a_remember_that_is_stopped_keeps_the_summary(film, monkeypatch):
+    before = film.summary("film")
+    monkeypatch.setattr(Summariser, "video", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        film.remember("film")
+    assert film.summary("film") == before

@@ -83,6 +83,10 @@ def test_a_question_still_finds_the_line_that_corrects_its_number(db):
         ("two dogs", "The dogs ran off", False),
         ("which one is the red car", "Three cars came by", False),
         ("Python 3", "Python 3.11", False),
+        ("flight 815", "Flight UA815 leaves from gate 4", False),
+        ("take 50 mg", "Take 50mg for 3 days", False),
+        ("version 3.5", "Version 5.3 is out", True),
+        ("5 mg", "The dose is 2.5 mg", True),
     ],
 )
 def test_another_number_in_the_same_place(query, text, expected):

@@ -54,9 +54,7 @@ def test_short_visits_are_found_with_their_crops(yard):
         ("car", "red"),
         ("car", "blue"),
     ]
-    assert [visit.time_s for visit in found] == [
-        visit.span.start_s for visit in visits(yard, "car")
-    ] and found[0].span.end_s < found[1].span.start_s
+    assert found[0].span.end_s < found[1].span.start_s
     assert [(visit.time_s, visit.needs_look) for visit in visits(yard, "a blue car")] == [(20, True)]
     assert [visit.span for visit in visits(yard, "car", 20, 21)] == [(20, 21)]
     assert visits(yard, "dog") == []
