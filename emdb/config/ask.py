@@ -11,6 +11,7 @@ EDGE_SHARE = 0.1  # of the video, that is its start or its end
 LONGEST_EDGE_S = 60.0
 BESIDE_S = 30.0  # of the timeline, after or before a moment
 BESIDE_SEEN_S = 12.0  # of the pictures, likewise
+NEXT_SCENE_S = 6.0  # likewise, where options are told apart by a glance
 JUST_SAID_S = 20.0  # before the playhead, that "this" may mean
 FOCUS_READ_S = 15.0  # past what the last answer cited, which a follow-up often asks for
 SPEECH_CONTEXT_S = 4.0  # the words around a moment that go with it
@@ -32,6 +33,7 @@ MAX_OCCURRENCES = 200  # in one answer's evidence
 
 # Whether a moment is what was sought. Support is in log-odds.
 MATCH_WEIGHT = 0.5  # of search's score, beside a model's yes or no
+READ_WEIGHT = 0.4  # of the language model's odds on the options, beside those of the frames
 CHECKED_MARGIN = 4.0  # below the best picture, past which a passage is not checked
 HOPELESS_PASSAGE = -9.0  # a score below which a passage is not read, unless it is the best
 SURE_SUPPORT = 2.0  # no further moment is checked after one this good

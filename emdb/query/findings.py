@@ -65,6 +65,7 @@ class Finding:
     boost: float = 0.0  # added to the score for ranking only
     support: float = 0.0  # the same log-odds as the score, once the moment has been checked
     quote: str = ""  # the part of the passage that bears on the question
+    option_odds: tuple[float, ...] = ()  # of a reply: the log-odds that its frames give each option
 
     @property
     def rank(self) -> float:

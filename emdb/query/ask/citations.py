@@ -11,8 +11,9 @@ from emdb.query.ask.clock import clock_times
 from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.text.languages import may_be_english
-from emdb.text.words import asked_words, content_words, coverage, missing_words
+from emdb.text.words import asked_words, content_words, coverage, letters, missing_words
 
+_ADDRESS = re.compile(r"\w+(?:\.\w\w*){2,}", re.ASCII)  # or a version or a date: its parts say little
 _CLOCK_TIME = re.compile(r"\b\d{1,4}(?::\d\d){1,2}\b")
 
 
@@ -40,13 +41,10 @@ def grounded_share(
 
     None where words cannot tell. A figure or a time that is nowhere in the evidence makes it 0.
     """
-    if not all(_is_shown(time, question, shown) for time in _CLOCK_TIME.findall(answer)):
+    if has_own_figure(answer, question, shown):
         return 0.0
     added = missing_words(asked_words(_CLOCK_TIME.sub(" ", answer)), question)
-    figures = [word for word in added if word.isdigit() and len(word) > 1]
-    if all(entry.text for entry in shown) and missing_words(figures, " ".join(entry.text for entry in shown)):
-        return 0.0
-    added = [word for word in added if len(word) > config.SHORT_WORD_LETTERS or word in figures]
+    added = [word for word in added if len(word) > config.SHORT_WORD_LETTERS or _is_figure(word)]
     written = " ".join(entry.text for entry in shown if entry.is_words)
     share = 1 - len(missing_words(added, written)) / len(added) if added else 0.0
     # A translation, a short paraphrase and what was seen in a frame have words of their own too.
@@ -55,6 +53,24 @@ def grounded_share(
     )
     can_tell = share >= config.GROUNDED_SHARE or (is_comparable and len(added) >= least_words)
     return share if can_tell else None
+
+
+def has_own_figure(answer: str, question: str, shown: Sequence[Finding]) -> bool:
+    """A figure or a time that is not in the evidence. One that was seen in a frame cannot be checked."""
+    figures = filter(_is_figure, asked_words(_CLOCK_TIME.sub(" ", answer)))
+    words = " ".join([question, *(entry.text for entry in shown)])
+    return all(entry.text for entry in shown) and bool(
+        missing_words(figures, words)
+        or not all(_is_shown(time, question, shown) for time in _CLOCK_TIME.findall(answer))
+    )
+
+
+def _is_figure(word: str) -> bool:
+    return word.isdigit() and len(word) > 1
+
+
+def has_own_address(text: str, written: str) -> bool:
+    return any(letters(address) not in letters(written) for address in _ADDRESS.findall(text))
 
 
 def _is_shown(time: str, question: str, shown: Sequence[Finding]) -> bool:

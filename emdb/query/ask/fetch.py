@@ -39,8 +39,10 @@ def passages_for(context: QueryContext, subject: str) -> list[Finding]:
 
 
 def pictures_for(context: QueryContext, subject: str, *others: str) -> list[Finding]:
-    wordings = [subject, *others, *(f"{subject}, {option}" for option in context.question.options)]
-    return _noted(context, "pictures", find_pictures(context.library, wordings, context.scope, context.focus))
+    answered = [f"{context.question.text} {option}" for option in context.question.options]
+    wordings, cue = (answered, subject) if answered else ([subject, *others], "")
+    found = find_pictures(context.library, wordings, context.scope, context.focus, cue)
+    return _noted(context, "pictures", found)
 
 
 def _noted(context: QueryContext, kind: str, found: list[Finding]) -> list[Finding]:
@@ -92,21 +94,15 @@ def anchor_of(context: QueryContext, plan: Plan) -> Finding | None:
 
 
 def look_for(context: QueryContext, moments: Sequence[Finding], subject: str, question: str) -> list[Finding]:
-    """A look at the best of the moments; nothing if none shows the subject and there is no choice to make."""
+    """A look at the best of the moments; nothing if none shows the subject."""
     if context.library.models.answerer.sees_pictures:
         return first_frames(context, moments)
     best = best_checked(context, moments, subject)[:1]
-    if not best or (best[0].support < config.LOOSE_SUPPORT and not context.question.options):
+    if not best or best[0].support < config.LOOSE_SUPPORT:
         return []
     ranked = [*best, *(moment for moment in moments if moment.span != best[0].span)]
     context.on_found(ranked[:3])
     return look(context, frames_to_see(ranked, min(context.budget.frames, config.FIRST_FRAMES)), question)
-
-
-def guess_support(seen: Sequence[Finding]) -> float | None:
-    """The support of frames that do not show the subject, and were looked at only to choose an option."""
-    supports = [entry.support for entry in seen if entry.support < config.LOOSE_SUPPORT]
-    return min(supports, default=None)
 
 
 def first_frames(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 
 from emdb.config import ask as config
-from emdb.query.ask.citations import grounded_share
+from emdb.query.ask.citations import grounded_share, has_own_address
 from emdb.query.findings import Finding
 from emdb.text.words import asked_words, fold, letters, missing_words
 
 _BULLET = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
-_ADDRESS = re.compile(r"\w+(?:\.\w\w*){2,}", re.ASCII)  # or a version or a date: its parts say little
+_COPIED = re.compile(r"\[[^]]*\d:\d\d\] \w+: ")  # a line of the notes, label and all
 
 
 def checked_list(reply: str, question: str, shown: Sequence[Finding]) -> str:
@@ -19,7 +19,10 @@ def checked_list(reply: str, question: str, shown: Sequence[Finding]) -> str:
     kept = [
         item
         for item in {" ".join(fold(item).rstrip(".").split()): item for item in items}.values()
-        if letters(item) and not item.endswith(":") and _is_borne_out(item, question, shown)
+        if letters(item)
+        and not item.endswith(":")
+        and not _COPIED.match(item)
+        and _is_borne_out(item, question, shown)
     ]
     return "\n".join(f"- {item}" for item in kept) if kept[1:] else "".join(kept)
 
@@ -28,7 +31,7 @@ def _is_borne_out(item: str, question: str, shown: Sequence[Finding]) -> bool:
     if not all(entry.text for entry in shown):  # it may have been seen in a frame
         return True
     written, words = " ".join(entry.text for entry in shown), asked_words(item)
-    if not all(letters(address) in letters(written) for address in _ADDRESS.findall(item)):
+    if has_own_address(item, written):
         return False
     if all(len(word) <= config.SHORT_WORD_LETTERS for word in words):  # an acronym has no paraphrase
         return not missing_words(words, f"{question} {written}")

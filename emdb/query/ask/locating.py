@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from emdb.config import ask as config
 from emdb.config.search import SAME_PASSAGE_SHARE
 from emdb.query.ask import fetch
 from emdb.query.ask.checking import all_checked, best_checked
+from emdb.query.ask.choosing import things_in
 from emdb.query.ask.context import Notes, QueryContext
 from emdb.query.ask.plan import Plan
 from emdb.query.ask.quotes import with_quote
@@ -60,17 +61,13 @@ def every(context: QueryContext, plan: Plan) -> Iterator[Notes]:
 
 def compare(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     """When each thing first appears, and for how long in all."""
-    things = (
-        plan.texts
-        if plan.texts[1:] and not _are_things(context.question.options)
-        else context.question.options or plan.texts
-    )
+    things = things_in(context.question.options) or plan.texts
     if not things[1:]:
         yield from look_at(context, plan)
         return
     likely = fetch.pictures_for(context, " and ".join(things))
     # Videos share no timeline, so the things are compared in the one that fits them best. Pages are read.
-    if likely and not has_writing(likely[0]):
+    if likely and not all(map(has_writing, likely[: len(things)])):
         footage, runs = likely[0].footage, {}
         for thing in things:
             candidates = sightings(context.library, footage, thing, context.scope.span)
@@ -96,11 +93,6 @@ def _showings(context: QueryContext, plan: Plan) -> list[Finding]:
         for screen in best.footage.words_in(context.scope.span, "text")
         if coverage(best.text, screen.text) >= SAME_PASSAGE_SHARE
     ]
-
-
-def _are_things(options: Sequence[str]) -> bool:
-    """Options that list several things in some order are not things themselves."""
-    return bool(options) and not all(option.count(",") for option in options)
 
 
 def _compared(runs: dict[str, list[Finding]], shown: dict[str, list[Finding]]) -> list[str]:

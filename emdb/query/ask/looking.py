@@ -10,6 +10,7 @@ import numpy as np
 from emdb.config import ask as config
 from emdb.config.search import HIT_MARGIN, SAME_SCENE_SIMILARITY
 from emdb.query.ask import prompts
+from emdb.query.ask.citations import has_own_address
 from emdb.query.ask.context import QueryContext
 from emdb.query.findings import Finding
 from emdb.query.memory.builder import Excerpt
@@ -74,10 +75,10 @@ def replies_about(context: QueryContext, pictures: Sequence[Picture], question: 
 
 
 def _misreads(frame: Finding, reply: str) -> bool:
-    """Asked about a page, a small vision model gives figures that are not on it."""
+    """Asked about a page, a small vision model gives figures and addresses that are not on it."""
     figures = [word for word in words_of(reply) if word.isdigit() and len(word) > 1]
     written = " ".join(screen.text for screen in frame.footage.words_in(frame.span, "text"))
-    return has_writing(frame) and bool(missing_words(figures, written))
+    return has_writing(frame) and bool(missing_words(figures, written) or has_own_address(reply, written))
 
 
 def _chosen(context: QueryContext, frames: Sequence[Finding]) -> Finding:
@@ -90,10 +91,26 @@ def _chosen(context: QueryContext, frames: Sequence[Finding]) -> Finding:
     )
     peaks = [frame.peak for frame in frames]
     matches = np.array([library.match(footage, option)[peaks].max() for option in question.options])
-    chances = softmax(scores + config.MATCH_WEIGHT * matches)
+    odds = scores + config.MATCH_WEIGHT * matches
+    chances = softmax(odds)
+    context.note(
+        "dbg",
+        repr(
+            [
+                scores.tolist(),
+                matches.tolist(),
+                [
+                    float(library.match(footage, f"{question.text} {option}")[peaks].mean())
+                    for option in question.options
+                ],
+                [float(library.match(footage, option)[peaks].mean()) for option in question.options],
+            ]
+        ),
+    )
     best = int(chances.argmax())
     context.note("look", f"{question.options[best]}, with a chance of {chances[best]:.2f}")
-    return replace(frames[0], source="reply", text=f"{question.text} {question.options[best]}")
+    text = f"{question.text} {question.options[best]}"
+    return replace(frames[0], source="reply", text=text, option_odds=tuple(odds.tolist()))
 
 
 def _narrated(context: QueryContext, frames: Sequence[Finding]) -> list[Finding]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from emdb.config import ask as config
 from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.gather import gather
-from emdb.query.ask.plan import make_plan
+from emdb.query.ask.plan import make_plan, standing_alone
 from emdb.query.ask.writing import answer_from, coverage_of, not_covered
 from emdb.query.search.pictures import find_pictures
 from emdb.query.search.words import candidate_passages
@@ -15,14 +16,18 @@ from emdb.query.search.words import candidate_passages
 
 def work_out(context: QueryContext) -> Verdict:
     _show_first_evidence(context)
-    plan = make_plan(context.library.models.answerer, context.question)
+    asked, model = context, context.library.models.answerer
+    if context.question.after:
+        context = replace(context, question=standing_alone(model, context.question))
+        context.note("plan", context.question.text)
+    plan = make_plan(model, context.question)
     context.note("plan", str(plan))
     best, best_coverage = Notes([]), -math.inf
     for attempt, notes in enumerate(gather(context, plan)):
         if context.budget.rounds and not attempt:
             from emdb.query.ask.rounds import call_tools  # pydantic is slow to import
 
-            if verdict := call_tools(context, notes):
+            if verdict := call_tools(asked, notes):
                 return verdict
         coverage = coverage_of(context, notes)
         if coverage > best_coverage:

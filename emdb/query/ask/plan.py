@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from emdb.config import ask as config
 from emdb.models.roles import LanguageModel
 from emdb.query.ask import prompts
 from emdb.query.question import Question
+from emdb.text.words import content_words, missing_words
 
 # An array, not an object with named fields: a token written costs a CPU as much as ten read.
 _SCHEMA = {
@@ -35,6 +36,17 @@ class Plan:
 
     def __str__(self) -> str:
         return f"{self.kind}({', '.join(map(repr, self.texts))})"
+
+
+def standing_alone(model: LanguageModel, question: Question) -> Question:
+    """A follow-up as a whole question. Shown its earlier answer, a small model gives that again."""
+    if not question.after:
+        return question
+    asked = [prompts.follow_up(question.after, question.text)]
+    [text] = model.generate(asked, config.PLAN_TOKENS, primer=prompts.RESOLVING)
+    # Where nothing was added, the model may have failed, so the earlier turn stays with the question.
+    is_new = missing_words(content_words(text), question.text)
+    return replace(question, text=" ".join(text.split()), after=None) if is_new else question
 
 
 def make_plan(model: LanguageModel, question: Question) -> Plan:

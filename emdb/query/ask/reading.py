@@ -26,7 +26,7 @@ def search(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     """The best passages; then lines from all over the video; then a look."""
     moments = fetch.pictures_for(context, plan.subject)
     frames = fetch.first_frames(context, moments)
-    passages, match = _likeliest(context, plan, moments)
+    passages, match = likeliest(context, plan, moments)
     read: Sequence[Finding] = []
     if any(passage.meets(entry) for passage in passages[:2] for entry in context.read_before):
         new = [passage for passage in passages if not _is_among(passage, context.read_before)]
@@ -39,13 +39,13 @@ def search(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         yield Notes([*lines, *frames], read_before=read, prior=config.SKIM_PRIOR)
     # With no question, since a vision model would make up a name or a reason.
     if _shows_a_scene(context, moments) and (seen := fetch.look_for(context, moments, plan.subject, "")):
-        yield Notes([*seen, *read[:2]], support=fetch.guess_support(seen))
+        yield Notes([*seen, *read[:2]])
 
 
 def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     """A list's items are seldom called by the question's word for them, nor all in one passage."""
     moments = fetch.pictures_for(context, plan.subject)
-    passages, match = _likeliest(context, plan, moments)
+    passages, match = likeliest(context, plan, moments)
     if _shows_a_scene(context, moments) and not _is_hopeful(match):
         yield from look_at(context, plan)
     spoken = [passage for passage in passages if passage.source != "text"]
@@ -57,7 +57,7 @@ def list_all(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         yield Notes(lines, read_before=entries, prior=config.SKIM_PRIOR)
 
 
-def _likeliest(
+def likeliest(
     context: QueryContext, plan: Plan, moments: Sequence[Finding]
 ) -> tuple[list[Finding], float | None]:
     """The passages that are worth reading, best first, and search's score for the best."""
@@ -151,9 +151,9 @@ def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     if seen := fetch.look_for(context, moments, plan.subject, question):
         beside = fetch.fitted(context, [*fetch.words_at(seen[0]), *passages[:1]], config.BESIDE_ROOM)
         sure = seen[0].support if seen[0].support >= config.SURE_SUPPORT else None
-        yield Notes([*seen, *beside], support=fetch.guess_support(seen), prior=_prior(sure))
+        yield Notes([*seen, *beside], prior=_prior(sure))
     absent = [] if seen or not moments else [f"No frame of the video shows {timeline.quoted(plan.subject)}."]
-    if not is_read and (not seen or (passages[1:] and fetch.guess_support(seen) is None)):
+    if not is_read and (not seen or passages[1:]):
         yield Notes([*seen, *fetch.fitted(context, passages, 1 - config.BESIDE_ROOM)], absent)
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import numpy as np
+
 from emdb.config import ask as config
 from emdb.models.language.conversation import Prompt
 from emdb.query.ask import prompts
-from emdb.query.ask.citations import grounded_share, matched
+from emdb.query.ask.citations import grounded_share, has_own_figure, matched
 from emdb.query.ask.context import Notes, QueryContext, Verdict
 from emdb.query.ask.lists import checked_list
 from emdb.query.ask.looking import pictures_of
+from emdb.query.ask.streaming import Stream
 from emdb.query.findings import Finding
 from emdb.query.memory import timeline
 from emdb.query.memory.prompts import labelled
@@ -38,6 +43,8 @@ def coverage_of(context: QueryContext, notes: Notes) -> float:
     """The log-odds that the notes answer the question. Asked first, so that no guess is written."""
     if notes.support is not None and (notes.support < config.COVERED_LOG_ODDS or context.question.options):
         return notes.support
+    if any(entry.option_odds for entry in notes.entries):  # of a span that the question names
+        return config.SURE_SUPPORT
     if not (notes.entries or notes.remarks or notes.read_before):
         return -config.SUREST_LOG_ODDS
     asked = [*prompts.notes(as_prompt(context, notes)), prompts.is_covered(context.question)]
@@ -62,12 +69,11 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str)
         *prompts.notes(as_prompt(context, notes)),
         prompts.answer(question, kind, may_refuse=may_refuse),
     ]
-    [text] = model.generate([asked], context.budget.reply_tokens, context.on_text if is_streamed else None)
-    given = " ".join(
-        [prompts.asked(question), *notes.remarks, *(entry.footage.video.video_id for entry in shown)]
-    )
-    if kind == "list":
-        text = checked_list(text, given, shown)
+    videos = (entry.footage.video.video_id for entry in shown)
+    given = " ".join([prompts.asked(question), *notes.remarks, *videos])
+    stream = Stream(context.on_text if is_streamed else None, lambda part: has_own_figure(part, given, shown))
+    [text] = model.generate([asked], context.budget.reply_tokens, stream.add if is_streamed else None)
+    text = checked_list(text, given, shown) if kind == "list" else stream.finish(text)
     share = grounded_share(text, given, shown)
     if not text or not (is_streamed or _stands(text, share, coverage)):
         context.note("check", f"dropped, as the video does not bear it out: {timeline.quoted(text)}")
@@ -85,8 +91,12 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str)
 
 def _choice(context: QueryContext, notes: Notes, coverage: float) -> Verdict:
     model, question = context.library.models.answerer, context.question
-    evidence, orders = prompts.notes(as_prompt(context, notes)), context.budget.option_orders
-    chances = softmax(option_scores(model, evidence, prompts.asked(question), question.options, orders))
+    seen = [entry.option_odds for entry in notes.entries if entry.option_odds]
+    read = replace(notes, entries=[entry for entry in notes.entries if not entry.option_odds])
+    evidence, orders = prompts.notes(as_prompt(context, read)), context.budget.option_orders
+    scores = option_scores(model, evidence, prompts.asked(question), question.options, orders)
+    context.note("dbglm", repr(scores.tolist()))
+    chances = softmax(config.READ_WEIGHT * scores + np.mean(seen, axis=0) if seen else scores)
     best = int(chances.argmax())
     text, found = question.options[best], coverage >= config.COVERED_LOG_ODDS
     confidence = _confidence(context, "chosen", coverage, logit(float(chances[best])))

@@ -22,6 +22,9 @@ _RECENT_LINES = 60  # that a line is compared with for OCR slips; exact repeats 
 _LOOP_COMPRESSION = 2.4  # Whisper's own sign of a transcript that loops
 LABEL_BYTES = 36  # of English, that take as many tokens as a line's time and kind
 _SIGN, _SIGN_BYTES = re.compile(r"[^\w\s]|\d|\n"), 2
+_WRAPPED = re.compile(
+    r"(?<= [a-z]{2})\n(?=[a-z])|(?<=[a-z]{3})\n(?=[a-z]+\b(?![.(=]\S))"
+)  # within a sentence
 _KINDS = {
     "speech": "said",
     "text": "screen",
@@ -51,7 +54,7 @@ def line(entry: Finding, *, names_video: bool = False, with_end: bool = False) -
 
 def untimed_line(entry: Finding) -> str:
     joint = " / " if entry.source == "text" else " "
-    return f"{_KINDS[entry.source]}: {quoted(joint.join(entry.text.splitlines()))}"
+    return f"{_KINDS[entry.source]}: {quoted(joint.join(_WRAPPED.sub(' ', entry.text).splitlines()))}"
 
 
 def quoted(text: str) -> str:

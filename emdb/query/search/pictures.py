@@ -18,12 +18,13 @@ from emdb.schemas.footage import Floats
 
 
 def find_pictures(
-    library: Library, wordings: Sequence[str], scope: Scope, focus: Focus | None = None
+    library: Library, wordings: Sequence[str], scope: Scope, focus: Focus | None = None, cue: str = ""
 ) -> list[Finding]:
-    """Best first. A frame scores by the wording that fits it best."""
+    """Best first. A frame scores by the wording that fits it best, averaged with the cue as in Eq. 1."""
     found = []
-    for footage in likely_videos(library, library.text_vector(wordings[0]), scope):
+    for footage in likely_videos(library, library.text_vector(cue or wordings[0]), scope):
         scores = np.max([library.match(footage, wording) for wording in wordings], axis=0)
+        scores = (scores + library.match(footage, cue)) / 2 if cue else scores
         boosts = focus.boosts(footage, footage.timeline.times_s, footage.timeline.ends_s) if focus else 0
         events = _events(footage, scores, scores + boosts, scope.span)
         found += [fairly_scored(library, event, scores) for event in events]
