@@ -15,6 +15,9 @@ from emdb.config.limits import MAX_SETTINGS_BYTES
 from emdb.errors import InputError
 
 SETTINGS_FILE = "emdb.toml"
+RESEMBLYZER = "resemblyzer"
+NO_MODEL = "none"  # switches off one of OPTIONAL_ROLES
+OPTIONAL_ROLES = ("second_transcriber", "speaker_embedder")
 
 _SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 _SMOLLM = "HuggingFaceTB/SmolLM3-3B"
@@ -26,6 +29,8 @@ _CPU = {
     "flow": "dis",
     "detector": "facebook/detr-resnet-50",
     "transcriber": "openai/whisper-base",
+    "second_transcriber": "openai/whisper-small",
+    "speaker_embedder": RESEMBLYZER,
     "text_reader": "rapidocr",
     "text_embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
@@ -37,6 +42,7 @@ _GPU = _CPU | {
     "flow": "raft_large",
     "detector": "IDEA-Research/grounding-dino-base",
     "transcriber": "openai/whisper-large-v3-turbo",
+    "second_transcriber": "",
     "narrator": _QWEN3_VL,
     "reasoner": _QWEN3_VL,
     "answerer": _QWEN3_VL,
@@ -45,6 +51,7 @@ _PAPER = _GPU | {
     "embedder": "open_clip:ViT-bigG-14/laion2b_s39b_b160k",
     "appearance": "facebook/dinov2-base",
     "transcriber": "",
+    "speaker_embedder": "",
     "text_reader": "",
     "narrator": _QWEN25_VL,  # stands in for Tarsier2-7B, which transformers cannot load
     "reasoner": "Qwen/Qwen3-8B",
@@ -62,6 +69,7 @@ REVISIONS = {
     _CPU["appearance"]: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     _CPU["detector"]: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     _CPU["transcriber"]: "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    _CPU["second_transcriber"]: "973afd24965f72e36ca33b3055d56a652f456b4d",
     _CPU["text_embedder"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     _CPU["reranker"]: "1427fd652930e4ba29e8149678df786c240d8825",
     _SMOLLM: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
@@ -211,6 +219,8 @@ def _roles(
     for role, value in roles.items():
         if isinstance(value, dict) and role in LANGUAGE_ROLES:
             chosen[role] = _server(value if "server" in value else {**(shared or {}), **value})
+        elif role in OPTIONAL_ROLES and value == NO_MODEL:
+            chosen[role] = ""
         elif isinstance(value, str | Path) and (name := str(value).strip()) and name.isprintable():
             folder = base / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on an unknown user
             is_path = name.startswith((".", "~")) or os.path.isdir(folder)  # noqa: PTH112 - and on a long name

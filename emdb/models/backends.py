@@ -34,6 +34,10 @@ def language_model(name: str, feature_cache: roles.FeatureCache | None) -> roles
     return _adapter("language.chat:ChatModel")(name)
 
 
+def transcriber(name: str, second_name: str) -> roles.Transcriber:
+    return _adapter("speech.whisper:Whisper")(name, second_name)
+
+
 def _is_convertible(name: str) -> bool:
     """Whether `compact/convert.py` can build it: full attention, and plain rotary positions."""
     settings = hub.settings(name)
@@ -89,7 +93,7 @@ BUILDERS: dict[str, Callable[[str], Any]] = {
     "appearance": lambda name: _adapter("vision.appearance:Dino")(name),
     "flow": _flow,
     "detector": _detector,
-    "transcriber": lambda name: _adapter("speech.whisper:Whisper")(name),
+    "speaker_embedder": lambda name: _adapter("speech.resemblyzer:Resemblyzer")(name),
     "text_reader": _text_reader,
     "text_embedder": lambda name: _adapter("text.passages:SentenceEmbedder")(name),
     "reranker": lambda name: _adapter("text.passages:CrossEncoder")(name),

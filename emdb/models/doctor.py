@@ -6,7 +6,7 @@ import os
 import platform
 from pathlib import Path
 
-from emdb.config.profiles import ROLES, Choices, Server
+from emdb.config.profiles import RESEMBLYZER, ROLES, Choices, Server
 from emdb.errors import ModelError
 from emdb.models import backends
 from emdb.models.registry import Models
@@ -63,6 +63,10 @@ def _local(name: str) -> tuple[bool, str]:
 
 
 def _is_downloaded(name: str) -> bool:
+    if name == RESEMBLYZER:
+        from emdb.models.speech import resemblyzer_files
+
+        return resemblyzer_files.is_downloaded()
     if name in backends.RAFT_NAMES:
         from emdb.models.vision.raft import is_downloaded
 

@@ -57,6 +57,8 @@ class Models:
         is_blind = role == "narrator" and isinstance(named, Server) and not named.max_images
         if named is not None and not is_blind:  # a text-only server sees through the profile's narrator
             return named
+        if role == "second_transcriber" and "transcriber" in self._choices.roles:
+            return ""  # the profile's may be worse than the user's first
         return PROFILES["cpu" if either else self.profile][role]
 
     def name(self, role: str) -> str:
@@ -101,6 +103,10 @@ class Models:
     @property
     def transcriber(self) -> roles.Transcriber:
         return self._model("transcriber")
+
+    @property
+    def speaker_embedder(self) -> roles.SpeakerEmbedder:
+        return self._model("speaker_embedder")
 
     @property
     def text_reader(self) -> roles.TextReader:
@@ -156,4 +162,6 @@ class Models:
         with hub.loading(model):
             if role in LANGUAGE_ROLES:
                 return backends.language_model(model, self._feature_cache)
+            if role == "transcriber":
+                return backends.transcriber(model, str(self.chosen("second_transcriber")))
             return backends.BUILDERS[role](model)

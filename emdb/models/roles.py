@@ -59,6 +59,11 @@ class Detector(Protocol):
 class Transcript:
     cues: list[Cue]  # timed from the first sample; silence and music give none
     lost: tuple[str, ...] = ()  # the languages in which much was said that the model could not write down
+    voiceprints: Sequence[Floats | None] = ()  # of each cue, once a speaker embedder has heard them
+
+
+class Vocabulary(str):
+    """A term that the user gave for this very recording, so that it is expected in any language."""
 
 
 class Transcriber(Protocol):
@@ -73,6 +78,13 @@ class Transcriber(Protocol):
         self, tracks: Sequence[Floats], language: str | None = None, terms: Sequence[str] = ()
     ) -> Iterator[float | Transcript]:
         """The share of the work that is done, now and then, and last the transcript. `terms` may be said."""
+
+
+class SpeakerEmbedder(Protocol):
+    def voiceprints(
+        self, tracks: Sequence[Floats], spans: Sequence[tuple[float, float]]
+    ) -> list[Floats | None]:
+        """For each span of a transcriber's tracks, a unit row near those of its voice; None if silent."""
 
 
 @dataclass(frozen=True)

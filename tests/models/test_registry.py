@@ -201,3 +201,15 @@ def test_doctor_reports_each_role_and_asks_each_server(card, tmp_path):
     assert list(checks) == ["hardware", "profile", *ROLES]
     assert [name for name, check in checks.items() if not check.ok] == ["appearance", "answerer"]
     assert "not downloaded" in checks["embedder"].detail and "m:latest" in checks["answerer"].detail
+
+
+@pytest.mark.parametrize(
+    ("roles", "second"),
+    [
+        ({}, "openai/whisper-small"),
+        ({"transcriber": "openai/whisper-large-v3"}, ""),
+        ({"transcriber": "openai/whisper-tiny", "second_transcriber": "a/b"}, "a/b"),
+    ],
+)
+def test_the_profiles_second_transcriber_goes_only_with_its_first(roles, second):
+    assert Models(Choices("cpu", roles)).chosen("second_transcriber") == second

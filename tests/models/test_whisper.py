@@ -2,11 +2,12 @@ import shutil
 import subprocess
 import sys
 import wave
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from emdb.models.roles import Transcript
+from emdb.models.roles import Transcript, Vocabulary
 from emdb.models.speech.whisper_model import Decoding, _device
 from emdb.schemas.footage import Cue
 
@@ -72,6 +73,7 @@ def test_sentences_are_heard_when_they_are_said_in_their_own_language(whisper, t
 LOOP = Decoding([Cue(0, 1, " Hello."), Cue(1, 8, " again" * 30)], -0.2, 0.0, True)
 GUESS = Decoding([Cue(0, 8, " Blurb.")], -1.5, 0.0, False)
 EARLY = Decoding([Cue(0, 1, " Hello.")], -0.2, 0.0, False)
+UNSURE = Decoding([Cue(0, 8, " Ones.")], -0.5, 0.0, False)
 PLAIN = Decoding([Cue(0, 8, " Once.")], -0.2, 0.0, False)
 
 
@@ -128,3 +130,39 @@ def test_listening_needs_neither_torch_nor_transformers(whisper):
         "sys.exit('torch' in sys.modules or 'transformers' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "language", "words"),
+    [
+        (PLAIN, None, "en", "Once."),
+        (UNSURE, PLAIN, "en", "Once."),
+        (UNSURE, GUESS, "en", "Ones."),
+        (UNSURE, None, "de", "Ones."),
+    ],
+)
+def test_the_second_transcriber_hears_only_unsure_english(
+    whisper, monkeypatch, first, second, language, words
+):
+    larger = SimpleNamespace(encode=lambda sound: sound, decode=lambda *_: [second])
+    monkeypatch.setattr(whisper._vad, "chances", lambda _: np.ones(250, np.float32))
+    monkeypatch.setattr(whisper._model, "encode", lambda sound: sound)
+    monkeypatch.setattr(whisper._model, "decode", lambda *_: [first])
+    monkeypatch.setattr(whisper, "_second_model", larger)
+    assert [cue.text for cue in heard(whisper, np.full(8 * RATE, 0.1), language=language).cues] == [words]
+
+
+def test_a_second_transcriber_that_cannot_be_loaded_is_done_without(logged, tmp_path):
+    from emdb.models.speech.whisper import Whisper
+
+    assert Whisper("openai/whisper-base", str(tmp_path / "missing"))._second_model is None
+    assert "not heard a second time" in logged[0]
+
+
+def test_only_the_users_vocabulary_is_expected_in_another_language(whisper, monkeypatch):
+    given = []
+    monkeypatch.setattr(whisper._vad, "chances", lambda _: np.ones(250, np.float32))
+    monkeypatch.setattr(whisper._model, "encode", lambda sound: sound)
+    monkeypatch.setattr(whisper._model, "decode", lambda *args: given.append(args[-1]) or [PLAIN])
+    list(whisper.transcribe([np.full((8 * RATE, 1), 0.1, np.float32)], "ja", [Vocabulary("JSX"), "Babel"]))
+    assert given == [["JSX"]]

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from emdb.config import speech as config
-from emdb.models.roles import Transcript
-from emdb.models.runtime import hardware
+from emdb.errors import ModelError
+from emdb.models.roles import Transcript, Vocabulary
+from emdb.models.runtime import hardware, hub
 from emdb.models.speech.sentence_cues import before_loop, sentence_cues
 from emdb.models.speech.spoken_language import Chances, averaged, chance_of, likeliest, runs_of_one_language
 from emdb.models.speech.vad import Span, Vad, length_s
@@ -20,12 +23,32 @@ from emdb.schemas.footage import Cue, Floats
 
 _OWN_CODES = {"jv": "jw", "fil": "tl", "nb": "no"}  # where Whisper departs from today's ISO 639
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class _EncodedWindow:
     window: Window
     states: Floats
     chances: Chances
+
+
+@dataclass(frozen=True)
+class _Hearing:
+    """What one model made of a window."""
+
+    model: WhisperModel
+    window: Window
+    states: Floats
+    decoding: Decoding
+
+    @property
+    def is_unsure(self) -> bool:
+        return (
+            self.decoding.logprob < config.UNSURE_LOGPROB
+            and self.decoding.no_speech <= config.MAX_NO_SPEECH
+            and length_s(self.window.spans) >= config.MIN_UNSURE_S
+        )
 
 
 @dataclass
@@ -40,10 +63,24 @@ class _LanguageResult:
 
 
 class Whisper:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, second_name: str = "") -> None:
+        """`second_name` is a larger Whisper, which hears the English that this one is unsure of."""
         self._model = WhisperModel(name)
+        self._second_name = second_name
         self._vad = Vad()
         self._unsupported = config.LANGUAGES_BEYOND.get(name, ())
+
+    @cached_property
+    def _second_model(self) -> WhisperModel | None:
+        """Loaded late, since clear speech never needs it. By then an error would end a long ingest."""
+        if not self._second_name:
+            return None
+        try:
+            with hub.loading(self._second_name):
+                return WhisperModel(self._second_name)
+        except ModelError as error:
+            log.warning("unclear speech is not heard a second time: %s", error)
+            return None
 
     def knows(self, language: str) -> bool:
         return _OWN_CODES.get(language, language) in self._model.languages
@@ -99,7 +136,8 @@ class Whisper:
             else:
                 work[spoken].append(item)
         for place, (spoken, batch) in enumerate(work.items()):
-            hints = terms if spoken == "en" else ()  # they would draw another language towards English
+            # Terms that were only guessed would draw another language towards English.
+            hints = [term for term in terms if spoken == "en" or isinstance(term, Vocabulary)]
             for share in self._decode_with_retry(voice, batch, spoken, hints, results[spoken]):
                 yield config.ENCODING_SHARE + (1 - config.ENCODING_SHARE) * (place + share) / len(work)
 
@@ -136,34 +174,30 @@ class Whisper:
         result: _LanguageResult,
     ) -> Iterator[float]:
         """Retries skipped and looping spans in new windows, where the model seldom fails the same way."""
-        self._decode(encoded, language, result, 1.0, terms)
+        longest_s = max(item.window.length_s for item in encoded)
+        decodings = self._model.decode([item.states for item in encoded], language, longest_s, 1.0, terms)
+        for place, (item, decoding) in enumerate(zip(encoded, decodings, strict=True), 1):
+            heard = _Hearing(self._model, item.window, item.states, decoding)
+            if language == "en" and heard.is_unsure and self._second_model:
+                again = _hear(self._second_model, voice, item.window, language, 1.0, terms)
+                heard = again if _reliable_segments(again.decoding, terms) else heard
+            _record(heard, language, terms, result)
+            yield place / len(encoded) / 2
         windows = pack(sorted(result.skipped + result.failed))
         result.skipped, result.failed = [], []
         for place, window in enumerate(windows, 1):
-            yield place / (len(windows) + 1)
-            again = _EncodedWindow(window, self._model.encode(window.sound(voice.samples)), {})
-            self._decode([again], language, result, config.RETRY_REPETITION_PENALTY)
+            penalty = config.RETRY_REPETITION_PENALTY
+            _record(_hear(self._model, voice, window, language, penalty, ()), language, (), result)
+            yield (1 + place / len(windows)) / 2
         yield 1.0
 
-    def _decode(
-        self,
-        encoded: list[_EncodedWindow],
-        language: str,
-        result: _LanguageResult,
-        penalty: float,
-        terms: Sequence[str] = (),
-    ) -> None:
-        longest_s = max(item.window.length_s for item in encoded)
-        states = [item.states for item in encoded]
-        decodings = self._model.decode(states, language, longest_s, penalty, terms)
-        for item, decoding in zip(encoded, decodings, strict=True):
-            kept = _reliable_segments(decoding, terms)
-            if kept and len(item.window.stretches) > 1:  # an error of a second could cross a long pause
-                sentences = self._model.align(item.states, kept, language, item.window.length_s)
-                cues = [item.window.unpacked(*sentence) for sentence in sentences]
-            else:
-                cues = [item.window.unpacked(segment) for segment in kept]
-            _record(item.window, decoding, cues, len(kept) < len(decoding.segments), result)
+
+def _hear(
+    model: WhisperModel, voice: Voice, window: Window, language: str, penalty: float, terms: Sequence[str]
+) -> _Hearing:
+    states = model.encode(window.sound(voice.samples))
+    [decoding] = model.decode([states], language, window.length_s, penalty, terms)
+    return _Hearing(model, window, states, decoding)
 
 
 def _reliable_segments(decoding: Decoding, terms: Sequence[str]) -> list[Cue]:
@@ -177,9 +211,14 @@ def _repeats_terms(decoding: Decoding, terms: Sequence[str]) -> bool:
     return any(", ".join(terms[first : first + most + 1]) in text for first in range(len(terms) - most))
 
 
-def _record(
-    window: Window, decoding: Decoding, cues: list[Cue], has_failed: bool, result: _LanguageResult
-) -> None:
+def _record(heard: _Hearing, language: str, terms: Sequence[str], result: _LanguageResult) -> None:
+    window, decoding = heard.window, heard.decoding
+    kept = _reliable_segments(decoding, terms)
+    if kept and len(window.stretches) > 1:  # an error of a second could cross a long pause
+        sentences = heard.model.align(heard.states, kept, language, window.length_s)
+        cues = [window.unpacked(*sentence) for sentence in sentences]
+    else:
+        cues = [window.unpacked(segment) for segment in kept]
     if not cues and decoding.no_speech > config.MAX_NO_SPEECH:
         return
     result.segments += cues
@@ -189,7 +228,7 @@ def _record(
         for start_s, end_s in window.spans
         if end_s - reached_s > config.MIN_VOICED_S
     ]
-    if has_failed:
+    if len(kept) < len(decoding.segments):
         result.failed += rest
     elif cues and length_s(rest) >= config.MIN_SKIPPED_S:
         result.skipped += rest
