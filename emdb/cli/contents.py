@@ -16,6 +16,10 @@ from emdb.schemas.results import Ingested
 
 _NAMED_VIDEOS = 5  # ids listed in the confirmation prompt
 
+Vocabulary = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Names and terms for the transcriber, one a line.")
+]
+
 
 def ingest(
     db: Database,
@@ -30,6 +34,7 @@ def ingest(
     ] = None,
     language: Language = None,
     audio_track: AudioTrack = None,
+    vocabulary: Vocabulary = None,
     ray: Ray = None,
     as_json: Json = False,
 ) -> None:
@@ -40,7 +45,7 @@ def ingest(
     refuse_empty(paths, "PATH")
     reading = ingest_options(language, audio_track, only=only, skip=skip, redo=redo)
     with ProgressDisplay() as display, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
-        outcomes = db.ingest(paths, **reading, ray=ray, on_progress=display.ingesting)
+        outcomes = db.ingest(paths, **reading, vocabulary=vocabulary, ray=ray, on_progress=display.ingesting)
     (print_json if as_json else results.print_ingested)(outcomes)
     if any(outcome.outcome == "failed" for outcome in outcomes):
         raise typer.Exit(1)
@@ -53,6 +58,7 @@ def watch(
     skip: Skip = None,
     language: Language = None,
     audio_track: AudioTrack = None,
+    vocabulary: Vocabulary = None,
     as_json: Json = False,
 ) -> None:
     """Keep ingesting from folders, until Ctrl-C.
@@ -69,7 +75,9 @@ def watch(
             display.reset()
             (print_json if as_json else results.print_watched)(outcome)
 
-        db.watch(folders, **reading, on_progress=display.ingesting, on_result=print_result)
+        db.watch(
+            folders, **reading, vocabulary=vocabulary, on_progress=display.ingesting, on_result=print_result
+        )
 
 
 def forget(

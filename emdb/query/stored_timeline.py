@@ -96,7 +96,11 @@ def _narrative(newest_first: Sequence[Memory], episode: Span) -> str | None:
 def _speech(footage: Footage, span: Span) -> list[Cue]:
     """Line by line, since a passage may run on into the next episode."""
     lines = footage.words_in(span, "speech")
-    return [Cue(line.start_s, line.end_s, line.text) for line in lines if not timeline.is_loop(line.text)]
+    return [
+        Cue(line.start_s, line.end_s, line.text, line.speaker)
+        for line in lines
+        if not timeline.is_loop(line.text)
+    ]
 
 
 def _new_text(footage: Footage, span: Span) -> list[Cue]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from emdb.config.timeline import NOTES_SCREEN_CHARS
 from emdb.errors import InputError
 from emdb.schemas.results import Chapter, Cue, TimelineEpisode, VideoTimeline
 from emdb.text.serialise import inert
+from emdb.text.speakers import in_turns
 from emdb.text.timecodes import format_span
 from emdb.text.words import shortened
 
@@ -92,7 +94,10 @@ def _parts(episode: TimelineEpisode, screens: Iterable[str]) -> list[tuple[str, 
     """Labels and their words, leaving out what is empty."""
     parts = [
         ("seen", _one_line(episode.narrative)),
-        ("said", " ".join(_lines(episode.speech))),
+        *(
+            ("said", _one_line(" ".join(in_turns(turn))))
+            for _, turn in groupby(episode.speech, lambda cue: cue.speaker)
+        ),
         *(("screen", screen) for screen in screens),
         ("objects", ", ".join(f"{_one_line(label)} {count}" for label, count in episode.objects.items())),
         *(("noted", _one_line(note.text)) for note in episode.notes),

@@ -79,6 +79,7 @@ class Passage:
     end_s: float
     text: str
     source: str  # speech, text or memory
+    speaker: str | None = field(default=None, compare=False)  # an index does not know it
 
 
 @dataclass(frozen=True)
@@ -130,8 +131,9 @@ class SpeechSource:
     """What a video's speech was read from, so that a change to any of it is noticed."""
 
     subtitles_stamp: str = ""  # a digest of the subtitle files beside it
-    language: str | None = None  # these two as the user gave them
+    language: str | None = None  # these three as the user gave them
     audio_track: int | None = None
+    vocabulary: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,13 @@ STAGES = [
     Stage(
         name="speech",
         table="speech",
-        columns={**_LINE, "origin": "string", "vector": "vector"},
+        columns={
+            **_LINE,
+            "origin": "string",
+            "speaker": "string",
+            "vector": "vector",
+            "voiceprint": "vector",
+        },
         row_name="spoken lines",
         picture_stage=None,
         derived_tables=("outlines",),

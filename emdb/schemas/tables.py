@@ -53,6 +53,7 @@ SCHEMAS = {
         speech_source=pa.struct(
             [("subtitles_stamp", pa.string()), ("language", pa.string()), ("audio_track", pa.int32())]
         ),
+        vocabulary=pa.list_(pa.string()),  # that the speech was read with
         fingerprint=pa.struct(
             [("file_hash", pa.string()), ("prefix_hashes", pa.list_(pa.string())), ("tail_hash", pa.string())]
         ),
@@ -88,6 +89,8 @@ SCHEMAS = {
     "chapter_marks": _table(position=pa.int32(), start_s=pa.float64(), end_s=pa.float64(), text=pa.string()),
     "outlines": _table(key=pa.string(), summary=pa.string(), chapters=pa.list_(_CHAPTER), model=pa.string()),
     "tracks": _table(track_id=pa.int32(), label=pa.string(), start_s=pa.float64(), end_s=pa.float64()),
+    "turns": _table(start_s=pa.float64(), end_s=pa.float64(), label=pa.string()),  # a spoken line's voice
+    "speakers": _table(label=pa.string(), name=pa.string()),
 }
 
 STAGE_TABLES = {stage.name: stage.table for stage in STAGES}

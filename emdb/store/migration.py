@@ -57,7 +57,14 @@ def _to_format_3(row: Row) -> Row:
     }
 
 
-_RECORD_STEPS: dict[int, Callable[[Row], Row]] = {2: _to_format_2, 3: _to_format_3}
+def _to_format_4(row: Row) -> Row:
+    """Format 4 has speakers and a vocabulary. The next ingest reads a transcript again if it names any."""
+    if (source := row["speech_source"]) and source["subtitles_stamp"]:
+        source = source | {"subtitles_stamp": _UNKNOWN_STAMP}
+    return row | {"speech_source": source, "vocabulary": []}
+
+
+_RECORD_STEPS: dict[int, Callable[[Row], Row]] = {2: _to_format_2, 3: _to_format_3, 4: _to_format_4}
 
 
 def upgraded_record(stored: Mapping[str, Any]) -> Row:

@@ -1,6 +1,6 @@
 """Reads of what ingest stored about one video."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from functools import lru_cache
 from typing import TypeVar
@@ -16,7 +16,9 @@ from emdb.schemas.footage import Cue, Floats, Passage, Picture, Sighting, Timeli
 from emdb.schemas.results import Detection, Episode, Still
 from emdb.store.lance import Expr, col
 from emdb.store.ledger import Ledger
-from emdb.store.tables import TEXT_COLUMNS, of_video
+from emdb.store.speakers import LINE_COLUMNS, Speakers
+from emdb.store.tables import TEXT_COLUMNS, of_video, of_videos
+from emdb.text.speakers import without_lone_voice
 
 ASKED_CHUNK_S = -1.0  # below every mark, so a sighting made for a question always counts
 SOURCES = {"speech": "speech", "screen_text": "text", "memories": "memory"}  # a table's name in a Passage
@@ -32,8 +34,8 @@ VIDEO_COLUMNS = {
 Value = TypeVar("Value")
 
 
-def vectors_of(rows: pa.Table) -> Floats:
-    values = pc.list_flatten(rows["vector"]).to_numpy().astype(np.float32)
+def vectors_of(rows: pa.Table, column: str = "vector") -> Floats:
+    values = pc.list_flatten(rows[column]).to_numpy().astype(np.float32)
     return values.reshape(len(rows), -1 if len(rows) else 0)
 
 
@@ -48,6 +50,7 @@ def passages_of(table: str, rows: pa.Table) -> list[Passage]:
 class VideoReads:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self.speakers = Speakers(ledger)
         self._cached_rows = lru_cache(CACHED_VIDEOS * len(VIDEO_COLUMNS))(self._read_rows)
 
     def video_rows(self, table: str, content_hash: str) -> pa.Table:
@@ -75,18 +78,40 @@ class VideoReads:
 
     def chapter_marks(self, content_hash: str) -> list[Cue]:
         """The file's own chapters, in time order. A mark's text is its title, which may be empty."""
-        return self.values(Cue, "chapter_marks", content_hash, "start_s")
+        columns = ["start_s", "end_s", "text"]
+        rows = self._ledger.committed("chapter_marks", columns, of_video(content_hash)).select(columns)
+        return [Cue(**row) for row in rows.sort_by("start_s").to_pylist()]
 
     def speech(self, content_hash: str) -> list[Cue]:
+        """In time order, with the speakers' names."""
+        return [
+            Cue(line.start_s, line.end_s, line.text, line.speaker)
+            for line in self.spoken_lines([content_hash])
+        ]
+
+    def speech_as_read(self, content_hash: str) -> list[Cue]:
+        """Only a transcript's lines have a speaker, which is as the transcript has it."""
         return self.values(Cue, "speech", content_hash, "start_s", "end_s")
 
+    def is_transcribed(self, content_hash: str) -> bool:
+        """Whether its speech came from its sound, not from subtitles."""
+        return bool(
+            self._ledger.tables.count("speech", of_video(content_hash) & (col("origin") == "whisper"))
+        )
+
+    def spoken_lines(self, content_hashes: Collection[str]) -> list[Passage]:
+        """Like `speech`, for any number of videos."""
+        if not content_hashes:
+            return []
+        rows = self._ledger.committed("speech", LINE_COLUMNS, of_videos(content_hashes))
+        order = [(column, "ascending") for column in ("content_hash", "start_s", "end_s")]
+        return self.speakers.named(rows.sort_by(order))
+
     def passages(self, content_hash: str) -> list[Passage]:
-        found = [
-            passage
-            for table in CUE_TABLES
-            for passage in passages_of(table, self.video_rows(table, content_hash))
-        ]
-        return sorted(found, key=lambda passage: (passage.start_s, passage.end_s))
+        """As a model or a person is to read them."""
+        spoken = without_lone_voice(self.spoken_lines([content_hash]))
+        shown = passages_of("screen_text", self.video_rows("screen_text", content_hash))
+        return sorted([*spoken, *shown], key=lambda passage: (passage.start_s, passage.end_s))
 
     def word_vectors(self, content_hash: str) -> list[tuple[Floats, Floats, Floats]]:
         """For speech and for screen text: each line's start, end and vector, in time order."""

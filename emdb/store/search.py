@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from emdb.config.store import INDEX_READ_S
 from emdb.schemas.footage import Floats, Passage
 from emdb.store.index.library import LibraryIndex, search_rows
 from emdb.store.ledger import Ledger, with_keys
-from emdb.store.reads import CUE_TABLES, VIDEO_COLUMNS, VideoReads, passages_of
+from emdb.store.reads import CUE_TABLES, VIDEO_COLUMNS, VideoReads, passages_of, vectors_of
 from emdb.store.tables import TEXT_COLUMNS, of_videos
 
 VECTOR_TABLES = ("keyframes", *CUE_TABLES)
@@ -56,6 +57,24 @@ class LibrarySearch:
             scored = [pair for wording in wordings for pair in self._match(table, wording, k, content_hash)]
             found += list(dict.fromkeys(line for _, line in sorted(scored, key=lambda pair: -pair[0])))[:k]
         return found
+
+    def match_speech(self, pattern: str, content_hashes: frozenset[str] | None, k: int) -> list[Passage]:
+        """Up to `k` spoken lines that an RE2 pattern matches, without case. No index serves this."""
+        where = None if content_hashes is None else of_videos(content_hashes)
+        rows = self._ledger.committed("speech", ["start_s", "end_s", "text"], where)
+        return passages_of(
+            "speech", rows.filter(pc.match_substring_regex(rows["text"], pattern, ignore_case=True))[:k]
+        )
+
+    def speech_cosines(self, vector: Floats, content_hashes: frozenset[str]) -> dict[Passage, float]:
+        """For every spoken line of these videos."""
+        cosines: dict[Passage, float] = {}
+        for content_hash in content_hashes:
+            if len(rows := self._reads.video_rows("speech", content_hash)):
+                cosines.update(
+                    zip(passages_of("speech", rows), (vectors_of(rows) @ vector).tolist(), strict=True)
+                )
+        return cosines
 
     def refresh_index(self) -> None:
         """Cheap unless an index has fallen well behind, so it can follow every video."""

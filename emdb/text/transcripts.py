@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from emdb.errors import InputError
 from emdb.schemas.footage import Cue
 from emdb.schemas.results import Video
+from emdb.text.speakers import attributed, without_lone_voice
 from emdb.text.timecodes import format_time
 
 FORMATS = ("text", "srt", "vtt")
@@ -24,16 +25,32 @@ log = logging.getLogger(__name__)
 def format_transcript(cues: Sequence[Cue], format: str) -> str:
     if format not in FORMATS:
         raise InputError(f"there is no transcript format {format!r}; choose from {', '.join(FORMATS)}")
-    lines = [(cue, text) for cue in cues if (text := " ".join(_CONTROL.sub(" ", cue.text).split()))]
+    lines = [
+        (cue, _one_line(cue.speaker or ""), text)
+        for cue in without_lone_voice(cues)
+        if (text := _one_line(cue.text))
+    ]
     if format == "text":
-        return "".join(f"[{format_time(cue.start_s)}] {text}\n" for cue, text in lines)
+        return "".join(
+            f"[{format_time(cue.start_s)}] {attributed(name, text)}\n" for cue, name, text in lines
+        )
     if format == "vtt":
-        blocks = (f"\n{_timing(cue, '.')}\n{html.escape(text, quote=False)}\n" for cue, text in lines)
-        return "WEBVTT\n" + "".join(blocks)
+        return "WEBVTT\n" + "".join(
+            f"\n{_timing(cue, '.')}\n{_voiced(name, text)}\n" for cue, name, text in lines
+        )
     return "".join(
-        f"{number}\n{_timing(cue, ',')}\n{_inert_in_subrip(text)}\n\n"
-        for number, (cue, text) in enumerate(lines, 1)
+        f"{number}\n{_timing(cue, ',')}\n{_inert_in_subrip(attributed(name, text))}\n\n"
+        for number, (cue, name, text) in enumerate(lines, 1)
     )
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def _voiced(name: str, text: str) -> str:
+    words = html.escape(text, quote=False)
+    return f"<v {html.escape(name, quote=False)}>{words}</v>" if name else words
 
 
 def _inert_in_subrip(text: str) -> str:

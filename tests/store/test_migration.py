@@ -84,7 +84,7 @@ def test_format_1_is_read_untouched_where_it_cannot_be_written(fake_models, monk
         {"recorded_at": None, "tags": [], "language": None, "summary": None}
     ]
     assert db.transcript("film") == "[0:02] The kettle is boiling.\n"
-    assert (db.show("film").chapters, len(db.export(tmp_path / "views"))) == ((), 10)
+    assert (db.show("film").chapters, len(db.export(tmp_path / "views"))) == ((), 11)
     with pytest.raises(emdb.StoreError, match="read-only"):
         db.tag("film", "kitchen")
     assert files() == before

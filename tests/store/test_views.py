@@ -19,7 +19,8 @@ COLUMNS = {
     "frames": "video_id time_s spatial_diff flow_diff change_score keyframe_s",
     "detections": "video_id time_s label score x0 y0 x1 y1 model",
     "episodes": "video_id episode_id parent_id depth start_s end_s",
-    "speech": "video_id start_s end_s text origin",
+    "speech": "video_id start_s end_s text origin speaker",
+    "speakers": "video_id speaker seconds",
     "screen_text": "video_id start_s end_s text",
     "memories": (
         "video_id start_s end_s narrative object_counts relations model created_at speech screen_text"
@@ -85,7 +86,7 @@ def test_memories_carry_the_words_of_their_span(store):
         ("bee says dogs bark 10", ""),
     ]
     summary = summarise(store, store.ledger.find("bee").video)
-    assert summary.row_counts == dict(zip(list(COLUMNS)[1:], [20, 2, 3, 2, 2, 1, 0, 0, 0], strict=True))
+    assert summary.row_counts == dict(zip(list(COLUMNS)[1:], [20, 2, 3, 2, 0, 2, 1, 0, 0, 0], strict=True))
     assert [memory.speech for memory in summary.memories] == ["bee says dogs bark 10"]
     assert [episode.depth for episode in summary.episodes] == [0]
 
@@ -106,7 +107,7 @@ def test_only_the_tables_that_a_query_needs_are_read(store, monkeypatch):
     monkeypatch.setattr(store.tables, "read", lambda *args: asked.update([args[:2]]) or read(*args))
     query = "SELECT count(*), 'memories' FROM Frames JOIN speech USING (video_id) WHERE time_s = start_s"
     assert rows(store, query) == [(4, "memories")]
-    assert set(asked) == {"keyframes", "changes", "speech"}
+    assert set(asked) == {"keyframes", "changes", "speech", "turns", "speakers"}
     assert not {"jpeg", "vector"} & {column for columns in asked.values() for column in columns}
 
 

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, count, islice
+from itertools import accumulate, count, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 import numpy as np
 
 from emdb.config import speech as config
 from emdb.config.ingest import CHUNK_S
 from emdb.config.media import SPEECH_RATE_HZ
-from emdb.errors import InputError, ModelError
+from emdb.errors import InputError, MediaError, ModelError
 from emdb.ingest.stages.stage import Row, cue_rows
-from emdb.ingest.stages.terms import listed_terms, screen_terms
+from emdb.ingest.stages.terms import listed_terms, screen_terms, title_terms
 from emdb.media.audio import read_track, track_choices
 from emdb.media.words.languages import language_name, typed_language
 from emdb.media.words.subtitles import Subtitles, find_subtitles
-from emdb.models.roles import Transcriber, Transcript
+from emdb.models.roles import SpeakerEmbedder, Transcriber, Transcript, Vocabulary
 from emdb.schemas.footage import Cue, Floats
 from emdb.schemas.results import VideoWarning
 from emdb.text.languages import language_of
@@ -32,8 +34,11 @@ if TYPE_CHECKING:
     from emdb.schemas.results import Video
 
 ROLES = ("transcriber", "text_embedder")
+_WITHOUT_VOICES: WeakSet[Models] = WeakSet()  # so that a download that fails is tried once, not for each file
 
 CueChunk = tuple[float, Transcript]  # the chunk's start, and what is said in it
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class SpeechOptions:
 
     language: str | None = None
     audio_track: int | None = None  # counted from 1
+    vocabulary: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.language is not None:
@@ -75,7 +81,14 @@ def read_speech(
         subtitles = usable_subtitles(video, choices, models, language, problems)
     chunks: Iterable[CueChunk | float] = ()
     if subtitles:
-        chunks = subtitle_chunks(subtitles.cues, start_s)
+        chunks = written = subtitle_chunks(subtitles.cues, start_s)
+        if (
+            choices
+            and not any(cue.speaker for cue in subtitles.cues)
+            and (voices := _speaker_embedder(models))
+        ):
+            tracks = [read_track(path, number, start_s) for number in choices[0]]
+            chunks = _with_voiceprints(written, tracks, start_s, voices)
     elif choices:
         transcriber = models.transcriber
         if language and not transcriber.knows(language):
@@ -84,7 +97,10 @@ def read_speech(
                 "Check the code, or choose another transcriber."
             )
         tracks = [read_track(path, number, start_s) for number in _with_speech(path, choices, transcriber)]
-        chunks = spoken_chunks(tracks, start_s, transcriber, language, screen, listed_terms(path))
+        listed = [*map(Vocabulary, speech_options.vocabulary), *listed_terms(path), *title_terms(path)]
+        chunks = spoken_chunks(
+            tracks, start_s, transcriber, language, screen, listed, _speaker_embedder(models)
+        )
     embedder = models.text_embedder if chunks else None
     origin = subtitles.origin if subtitles else "whisper"
 
@@ -99,9 +115,11 @@ def read_speech(
             assert embedder is not None
             for lost in transcript.lost:
                 yield SpeechChunk(chunk_s, None, _lost_warning(lost, str(models.chosen("transcriber"))))
-            yield SpeechChunk(
-                chunk_s, [{**row, "origin": origin} for row in cue_rows(transcript.cues, embedder)]
-            )
+            rows = cue_rows(transcript.cues, embedder)
+            for row, cue, voiceprint in zip_longest(rows, transcript.cues, transcript.voiceprints):
+                halved = None if voiceprint is None else voiceprint.astype("float16")
+                row.update(origin=origin, speaker=cue.speaker, voiceprint=halved)
+            yield SpeechChunk(chunk_s, rows)
             yield chunk_s + CHUNK_S
 
     return events()
@@ -125,6 +143,7 @@ def spoken_chunks(
     language: str | None = None,
     screen: Sequence[Cue] = (),
     listed: Sequence[str] = (),
+    voices: SpeakerEmbedder | None = None,
 ) -> Iterator[CueChunk | float]:
     """Transcribe tracks that begin at `start_s`. Between chunks comes the time reached."""
     for chunk_s, offset_s, sounds in _sound_chunks(tracks, start_s):
@@ -137,7 +156,9 @@ def spoken_chunks(
                     Cue(round(offset_s + cue.start_s, 2), round(offset_s + cue.end_s, 2), cue.text)
                     for cue in event.cues
                 ]
-                yield chunk_s, replace(event, cues=cues)
+                spans = [(cue.start_s, cue.end_s) for cue in event.cues]
+                voiceprints = voices.voiceprints(sounds, spans) if voices and spans else ()
+                yield chunk_s, replace(event, cues=cues, voiceprints=voiceprints)
             else:
                 yield chunk_s + event * length_s
 
@@ -158,6 +179,35 @@ def usable_subtitles(
             return found
         problems.append(f"{found.name} holds little of what is said")
     return None
+
+
+def _speaker_embedder(models: Models) -> SpeakerEmbedder | None:
+    """The words are worth having without their speakers, as on a machine that cannot fetch the model."""
+    if not models.chosen("speaker_embedder") or models in _WITHOUT_VOICES:
+        return None
+    try:
+        return models.speaker_embedder
+    except ModelError as error:
+        if "speaker_embedder" in models.choices.roles:
+            raise
+        _WITHOUT_VOICES.add(models)
+        log.warning("voices are not told apart: %s", error)
+        return None
+
+
+def _with_voiceprints(
+    chunks: Iterable[CueChunk], tracks: Sequence[Iterable[Floats]], start_s: float, voices: SpeakerEmbedder
+) -> Iterator[CueChunk]:
+    """Subtitles' chunks start on the second, and their last line may reach into the next."""
+    sound_chunks = _held_sound(tracks, start_s)
+    for chunk_s, transcript in chunks:
+        sounds = None
+        with suppress(MediaError):  # subtitles serve where the sound cannot be decoded
+            sounds = next((held for from_s, held in sound_chunks if from_s == chunk_s), None)
+        if sounds:
+            spans = [(cue.start_s - chunk_s, cue.end_s - chunk_s) for cue in transcript.cues]
+            transcript = replace(transcript, voiceprints=voices.voiceprints(list(filter(len, sounds)), spans))
+        yield chunk_s, transcript
 
 
 def _heard_language(path: Path, choices: list[list[int]], models: Models) -> str | None:
@@ -218,16 +268,23 @@ def _sound_chunks(
     that pause from the same few seconds, so no word is cut, lost or doubled, wherever a run resumes.
     """
     length, search = CHUNK_S * SPEECH_RATE_HZ, config.PAUSE_SEARCH_S * SPEECH_RATE_HZ
+    for chunk_s, sounds in _held_sound(tracks, start_s):
+        first = _pause([sound[:search] for sound in sounds]) if chunk_s else 0
+        last = length + _pause([sound[length : length + search] for sound in sounds])
+        heard = [sound[first:last] for sound in sounds if first < len(sound)]
+        yield chunk_s, chunk_s + first / SPEECH_RATE_HZ, heard
+
+
+def _held_sound(tracks: Sequence[Iterable[Floats]], start_s: float) -> Iterator[tuple[float, list[Floats]]]:
+    """Each chunk's start, and each track from there to a few seconds past its end."""
+    length, search = CHUNK_S * SPEECH_RATE_HZ, config.PAUSE_SEARCH_S * SPEECH_RATE_HZ
     sources = [iter(track) for track in tracks]
     sounds = [np.zeros((0, 1), np.float32) for _ in tracks]
     for chunk_s in count(start_s, CHUNK_S):
         sounds = [_top_up(*pair, length + search) for pair in zip(sounds, sources, strict=True)]
         if not any(map(len, sounds)):
             return
-        first = _pause([sound[:search] for sound in sounds]) if chunk_s else 0
-        last = length + _pause([sound[length : length + search] for sound in sounds])
-        heard = [sound[first:last] for sound in sounds if first < len(sound)]
-        yield chunk_s, chunk_s + first / SPEECH_RATE_HZ, heard
+        yield chunk_s, [sound[: length + search] for sound in sounds]
         sounds = [sound[length:] for sound in sounds]
 
 

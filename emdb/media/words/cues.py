@@ -7,8 +7,11 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 
+from emdb.config.limits import MAX_SPEAKER_CHARS
 from emdb.config.media import ROLLING_GAP_S
+from emdb.media.words.speakers import Turn, in_parts, with_speakers
 from emdb.schemas.footage import Cue
 
 # Only the tags that subtitle formats have, so that other text in angle brackets stays.
@@ -48,7 +51,7 @@ def plain_dialogue(dialogue: str) -> str:
 
 
 def tidy(cues: Iterable[Cue]) -> list[Cue]:
-    """In time order, on one line each, and without what a rolling caption carries over from the last."""
+    """In time order, on one line each, with their speakers, and without what rolling captions repeat."""
     kept: list[Cue] = []
     above: list[str] = []
     for cue in sorted(cues, key=lambda cue: cue.start_s):
@@ -58,14 +61,18 @@ def tidy(cues: Iterable[Cue]) -> list[Cue]:
         if not lines or cue.end_s < 0:
             continue
         start_s, end_s = max(0.0, cue.start_s), max(0.0, cue.start_s, cue.end_s)
-        rolls = bool(kept) and start_s <= kept[-1].end_s + ROLLING_GAP_S
-        fresh = " ".join(lines[_carried_over(above, lines) if rolls else 0 :])
-        if rolls and (not fresh or fresh.startswith(f"{kept[-1].text} ")):  # repeated, or grown by a word
-            kept[-1] = Cue(kept[-1].start_s, max(end_s, kept[-1].end_s), fresh or kept[-1].text)
+        rolls = bool(kept) and cue.speaker == kept[-1].speaker and start_s <= kept[-1].end_s + ROLLING_GAP_S
+        fresh = "\n".join(lines[_carried_over(above, lines) if rolls else 0 :])
+        if rolls and (not fresh or _flat(fresh).startswith(f"{_flat(kept[-1].text)} ")):  # repeated, or grown
+            kept[-1] = replace(kept[-1], end_s=max(end_s, kept[-1].end_s), text=fresh or kept[-1].text)
         else:
-            kept.append(Cue(start_s, end_s, fresh))
+            kept.append(Cue(start_s, end_s, fresh, cue.speaker))
         above = lines[-_ROLLING_LINES:]
-    return kept
+    return with_speakers(kept)
+
+
+def _flat(text: str) -> str:
+    return text.replace("\n", " ")
 
 
 def _carried_over(above: list[str], lines: list[str]) -> int:
@@ -107,7 +114,8 @@ def _block_cues(text: str) -> list[Cue]:
             body.append(line)
     if not blocks and not webvtt and text.strip():
         raise ValueError("no line is a timing like 00:01:02,500 --> 00:01:04,000")
-    return [_timed(timing, _plain_markup("\n".join(lines))) for timing, lines in blocks]
+    cues = (_timed(timing, _BREAK.sub("\n", "\n".join(lines))) for timing, lines in blocks)
+    return [part for cue in cues for part in in_parts(cue, _voiced_turns(cue.text))]
 
 
 def _drop_label(body: list[str], webvtt: bool) -> None:
@@ -130,17 +138,18 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None
 
 
 def _plain_markup(text: str) -> str:
-    untagged = _TAG.sub("", _with_speakers(_BREAK.sub("\n", text)))
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), untagged)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", text))
 
 
-def _with_speakers(text: str) -> str:
-    """Each speaker's name goes before their words, as other transcripts write it."""
-    said, *turns = _VOICE.split(text)
-    last = None
-    for speaker, words in zip(map(str.strip, turns[::2]), turns[1::2], strict=True):
-        if plain := _TAG.sub("", words).strip():
-            is_named = speaker in (last, "") or plain.startswith(f"{speaker}:")
-            said += f" {words}" if is_named else f" {speaker}: {words}"
-            last = speaker
-    return said
+def _voiced_turns(text: str) -> list[Turn]:
+    """By WebVTT's voice tags. What comes before the first, such as a dash, goes with it."""
+    before, *parts = map(_plain_markup, _VOICE.split(text))
+    turns: list[Turn] = []
+    for name, words in zip(parts[::2], parts[1::2], strict=True):
+        name = " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
+        speaker, words = name[:MAX_SPEAKER_CHARS] or None, words.removeprefix(f"{name}:") if name else words
+        if turns and turns[-1][0] == speaker:
+            before = turns.pop()[1]
+        turns.append((speaker, f"{before} {words}"))
+        before = ""
+    return turns or [(None, before)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -17,8 +17,9 @@ from emdb.media.pictures.images import read_image
 from emdb.query.library import Library
 from emdb.query.odds import sigmoid
 from emdb.query.question import check_length, tidy
+from emdb.query.search import spoken
 from emdb.query.search.words import lines_by_meaning, lines_by_words, passage_logits
-from emdb.schemas.footage import Pixels
+from emdb.schemas.footage import Passage, Pixels
 from emdb.schemas.results import Moment
 from emdb.text.words import coverage
 
@@ -32,6 +33,10 @@ class _Hit:
     score: float
     source: str = "visual"
     text: str = ""
+
+    @property
+    def passage(self) -> Passage:
+        return Passage(self.content_hash, self.start_s, self.end_s, self.text, self.source)
 
 
 @dataclass
@@ -51,24 +56,36 @@ class _Group:
 
 
 def search(
-    library: Library, videos: frozenset[str] | None, text: str | None, image: Path | None, k: int
+    library: Library,
+    videos: frozenset[str] | None,
+    text: str | None,
+    image: Path | None,
+    k: int,
+    speaker: str | None = None,
 ) -> list[Moment]:
-    """Reads the indexes alone, and no video's timeline, so that it stays quick in any library."""
+    """Reads no video's timeline, so that it stays quick in any library."""
     if not 1 <= k <= MAX_RESULTS:
         raise InputError(f"k must be from 1 to {MAX_RESULTS:,}")
+    if speaker is not None and image is not None:
+        raise InputError("a speaker filters spoken words, so it cannot go with a picture")
     check_length(text or "")
     words = tidy(text or "", "the search") if text or image is None else ""
     example = read_image(image) if image else None
     ids = {record.video.content_hash: record.video.video_id for record in library.store.ledger.records()}
     if not ids or videos == frozenset():
         return []
-    hits = _picture_hits(library, videos, words, example, config.SEARCH_FRAMES_EACH * k)
-    if example is None:
+    count = max(k, config.PASSAGE_CANDIDATES)
+    if speaker is not None:
+        hits = _speaker_hits(library, videos, words, count, speaker)
+    else:
+        hits = _picture_hits(library, videos, words, example, config.SEARCH_FRAMES_EACH * k)
+    if speaker is None and example is None:
         to_beat = max([config.WEAK_LOG_ODDS, *(hit.score for hit in hits)]) - config.GUESS_MARGIN
-        hits += _word_hits(library, videos, words, max(k, config.PASSAGE_CANDIDATES), to_beat)
+        hits += _word_hits(library, videos, words, count, to_beat)
     groups = sorted(
         _grouped([hit for hit in hits if hit.content_hash in ids]), key=lambda group: -group.score
-    )
+    )[:k]
+    speakers = library.store.reads.speakers.speakers_of([group.lead.passage for group in groups])
     return [
         Moment(
             video_id=ids[group.lead.content_hash],
@@ -79,8 +96,9 @@ def search(
             source=group.lead.source,
             text=group.lead.text,
             weak=group.score < config.WEAK_LOG_ODDS,
+            speaker=name,
         )
-        for group in groups[:k]
+        for group, name in zip(groups, speakers, strict=True)
     ]
 
 
@@ -117,14 +135,33 @@ def _word_hits(
     guesses = [_guess(words, line.text, cosines.get(line, least_cosine)) for line in lines]
     hopeful = {line.text: None for line, guess in zip(lines, guesses, strict=True) if guess >= to_beat}
     known = dict(zip(hopeful, passage_logits(library, words, list(hopeful)), strict=True))
+    scores = {
+        line: float(known.get(line.text, min(guess, config.WEAK_LOG_ODDS) - config.GUESS_MARGIN))
+        for line, guess in zip(lines, guesses, strict=True)
+    }
+    named = spoken.named_speaker_scores(library, videos, words, count)
+    return _line_hits(scores, named, spoken.misheard_scores(library, videos, words, count))
+
+
+def _speaker_hits(
+    library: Library, videos: frozenset[str] | None, words: str, count: int, speaker: str
+) -> list[_Hit]:
+    own = spoken.lines_of_speaker(library, videos, speaker)
+    lines = spoken.nearest_of(library, words, own, count)
+    scores = dict(
+        zip(lines, passage_logits(library, words, [line.text for line in lines]).tolist(), strict=True)
+    )
+    return _line_hits(scores, spoken.misheard_scores(library, videos, words, count, set(own)))
+
+
+def _line_hits(*scorings: Mapping[Passage, float]) -> list[_Hit]:
     hits = []
-    for line, guess in zip(lines, guesses, strict=True):
-        score = known.get(line.text, min(guess, config.WEAK_LOG_ODDS) - config.GUESS_MARGIN)
+    for line, score in (pair for scores in scorings for pair in scores.items()):
         # A narrative is a model's loose account of a whole episode: it backs other hits more than it leads.
         score = score / 2 - config.MEMORY_HANDICAP if line.source == "memory" else score
         middle_s = (line.start_s + line.end_s) / 2
         hits.append(
-            _Hit(line.content_hash, middle_s, line.start_s, line.end_s, float(score), line.source, line.text)
+            _Hit(line.content_hash, middle_s, line.start_s, line.end_s, score, line.source, line.text)
         )
     return hits
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel
 from starlette.responses import FileResponse, Response
 from starlette.types import Receive, Scope, Send
 
@@ -13,13 +14,18 @@ from emdb.config import limits
 from emdb.config.serve import FRAME_CACHE_S
 from emdb.database import Database
 from emdb.errors import InputError, MediaError
-from emdb.schemas.results import Detection, Still, Video, VideoTimeline
+from emdb.schemas.results import Detection, Speaker, Still, Video, VideoTimeline
 from emdb.serve.arguments import Seconds
 from emdb.serve.copies import PlayableCopies
 from emdb.serve.responses import JsonResponse
 from emdb.serve.timeline import read_timeline
 from emdb.store.disk.scratch import scratch_folder
 from emdb.text.timecodes import format_time
+
+
+class Rename(BaseModel, extra="forbid"):
+    old: str
+    new: str
 
 
 def find_video(db: Database, video: str) -> Video:
@@ -64,6 +70,16 @@ def video_routes(db: Database, copies: PlayableCopies) -> APIRouter:
         """The speech as `text`, `srt` or `vtt`."""
         kind = "text/vtt" if format == "vtt" else "text/plain"
         return Response(db.transcript(find(video).video_id, format), media_type=kind)
+
+    @routes.get("/{video}/speakers", response_model=list[Speaker])
+    def speakers(video: str) -> Response:
+        """Who speaks, and for how long."""
+        return JsonResponse(db.speakers(find(video).video_id))
+
+    @routes.post("/{video}/speakers", response_model=list[Speaker])
+    def rename(video: str, body: Rename) -> Response:
+        """Give the speaker `old` the name `new`."""
+        return JsonResponse(db.speakers(find(video).video_id, rename=(body.old, body.new)))
 
     @routes.get("/{video}/frame", response_class=Response)
     def frame(video: str, time_s: Seconds) -> Response:

@@ -29,6 +29,8 @@ _UNREAD = {
     "content_hash",
     "jpeg",
     "vector",
+    "voiceprint",
+    "vocabulary",
     "key",
     "marks_s",
     "size_bytes",
@@ -81,8 +83,14 @@ def _words_during(table: str) -> str:
 
 
 _BOX = ", ".join(f"round(box.{name}::DOUBLE, 4) AS {name}" for name in ("score", "x0", "y0", "x1", "y1"))
-# The stage tables that `frames` and `detections` show. Any other gets a view of its own name.
-_JOINED_TABLES = ("keyframes", "changes", "sightings")
+_SPEECH = """
+    SELECT video_id, start_s, end_s, text, origin, coalesce(name, heard.label) AS speaker
+    FROM (
+        SELECT video, start_s, end_s, text, origin, coalesce(speaker, label) AS label
+        FROM stored.speech LEFT JOIN stored.turns USING (video, start_s, end_s)) heard
+    LEFT JOIN stored.speakers USING (video, label) JOIN stored.videos USING (video)"""
+# The stage tables that `frames`, `detections` and `speech` show. Any other gets a view of its own name.
+_JOINED_TABLES = ("keyframes", "changes", "sightings", "speech")
 
 VIEWS = {
     "videos": """
@@ -109,6 +117,10 @@ VIEWS = {
         JOIN stored.videos USING (video)
         ORDER BY video_id, time_s, score DESC, label, x0""",
     "episodes": _of_videos("episodes", "episode_id, parent_id, depth, start_s, end_s", "episode_id"),
+    "speech": f"{_SPEECH} ORDER BY video_id, start_s, end_s",
+    "speakers": f"""
+        SELECT video_id, speaker, round(sum(end_s - start_s), 2) AS seconds FROM ({_SPEECH})
+        WHERE speaker IS NOT NULL GROUP BY video_id, speaker ORDER BY video_id, seconds DESC, speaker""",
     **{stage.table: _stage_view(stage) for stage in STAGES if stage.table not in _JOINED_TABLES},
     "memories": _of_videos(
         "memories",

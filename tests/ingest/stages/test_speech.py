@@ -51,7 +51,10 @@ def listen(path, duration_s=20, transcriber=None, **speech_options):
     """The words, where they came from, and the warnings."""
     models = FakeModels()
     models = SimpleNamespace(
-        transcriber=transcriber or Words(), text_embedder=models.text_embedder, chosen=lambda _: "small-ears"
+        transcriber=transcriber or Words(),
+        text_embedder=models.text_embedder,
+        speaker_embedder=models.speaker_embedder,
+        chosen=lambda _: "small-ears",
     )
     video = SimpleNamespace(path=path, duration_s=duration_s)
     heard = [

@@ -12,6 +12,7 @@ from emdb.media.finding.sidecar_index import SidecarIndex
 from emdb.media.words.cues import parse_cues
 from emdb.media.words.subtitles import Subtitles, find_subtitles, read_subtitles
 from emdb.schemas.footage import Cue
+from emdb.text.speakers import attributed
 
 CUES = [Cue(1.0, 2.5, "Où est le café, garçon?"), Cue(3.0, 4.0, "Table 42 & 43")]
 SRT = """1
@@ -137,7 +138,8 @@ def test_zooms_transcript_is_found_whatever_the_layout_and_size(counting, tmp_pa
     ],
 )
 def test_a_voice_tag_names_the_speaker(text, expected):
-    assert parse_cues(f"WEBVTT\n\n0:0:0.0 --> 0:0:4.320\n{text}\n") == [Cue(0, 4.32, expected)]
+    cues = parse_cues(f"WEBVTT\n\n0:0:0.0 --> 0:0:4.320\n{text}\n")
+    assert " ".join(attributed(cue.speaker, cue.text) for cue in cues) == expected
 
 
 def with_tracks(source, path, tracks, start_s=10):

@@ -6,6 +6,7 @@ import { download } from "../base/download.js";
 import { counted, folded, formatTime } from "../base/format.js";
 import { momentHash } from "../base/routes.js";
 import { nameOf } from "../library/videos.js";
+import { showSpeakers } from "./speakers.js";
 import { SyncedList } from "./synced-list.js";
 
 const LINGER_S = 2; // a caption outlasts its line, to bridge the pause before the next
@@ -24,13 +25,16 @@ export function showTranscript(wanted, speech) {
   const state = JSON.stringify([video.video_id, video.stages, speech]);
   if (state === drawn) return;
   drawn = state;
-  lines = (speech ?? []).map((cue) => {
+  const showsNames = showSpeakers(video, speech ?? []);
+  lines = (speech ?? []).map((cue, place) => {
     const words = text("", cue.text);
+    const goesOn = cue.speaker === speech[place - 1]?.speaker;
+    const name = showsNames && cue.speaker && text(goesOn ? "speaker goes-on" : "speaker", cue.speaker);
     const node = element(
       "a",
       { href: momentHash(video.video_id, cue.start_s) },
       text("time", formatTime(cue.start_s)),
-      words,
+      name ? element("span", {}, name, words) : words,
     );
     return { ...cue, node, words, item: element("li", {}, node), key: keyOf(cue.text) };
   });
@@ -69,6 +73,7 @@ function find() {
     isHit.fill(1, at, at + wanted.length);
     count += 1;
   }
+  list.classList.toggle("filtered", Boolean(wanted));
   let start = 0;
   for (const line of lines) {
     const own = isHit.subarray(start, start + line.key.length);
