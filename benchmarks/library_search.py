@@ -69,6 +69,7 @@ def synthetic_hour(frames, cues, real_hours, random):
             "end_s": starts_s + 3,
             "text": rows["text"].take(picks),
             "origin": ["synthetic"] * len(picks),
+            **dict.fromkeys(("speaker", "voiceprint"), pa.nulls(len(picks))),
             "vector": similar_vectors(vectors_of(rows), picks, 1, random),
         }
     return {

@@ -26,6 +26,7 @@ from emdb.schemas.results import (
     Outline,
     Progress,
     SourceFile,
+    Speaker,
     Step,
     Still,
     Summary,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from emdb.ingest.request import StageNames
+    from emdb.ingest.stages.terms import Terms
     from emdb.library.selection import When
     from emdb.models.registry import Models
     from emdb.models.roles import Prompt
@@ -101,6 +103,7 @@ class Database:
         redo: StageNames = None,
         language: str | None = None,
         audio_track: int | None = None,
+        vocabulary: Terms = None,
         ray: str | None = None,
         skip_forgotten: bool = False,
         on_progress: Callable[[Progress], None] | None = None,
@@ -110,12 +113,13 @@ class Database:
         """Read files and folders. A file that fails is reported in the result and stops no other.
 
         Setting `stop` makes it return early, and a rerun resumes. With `skip_forgotten`, files whose
-        videos were forgotten are passed over, as under `watch`.
+        videos were forgotten are passed over, as under `watch`. `vocabulary` is a file or a list of
+        names and terms for the transcriber.
         """
         from emdb.ingest.request import Request
         from emdb.ingest.runner import Hooks, ingest
 
-        request = Request.checked(only, skip, redo, language, audio_track, skip_forgotten)
+        request = Request.checked(only, skip, redo, language, audio_track, skip_forgotten, vocabulary)
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
         return ingest(self._store, self._models, paths_of(paths), request, ray, hooks)
 
@@ -126,6 +130,7 @@ class Database:
         skip: StageNames = None,
         language: str | None = None,
         audio_track: int | None = None,
+        vocabulary: Terms = None,
         on_progress: Callable[[Progress], None] | None = None,
         on_result: Callable[[Ingested], None] | None = None,
         stop: threading.Event | None = None,
@@ -135,7 +140,9 @@ class Database:
         from emdb.ingest.runner import Hooks, ingest
         from emdb.media.finding.watching import settled_files
 
-        request = Request.checked(only, skip, None, language, audio_track, skip_forgotten=True)
+        request = Request.checked(
+            only, skip, None, language, audio_track, skip_forgotten=True, vocabulary=vocabulary
+        )
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
         for files in settled_files(paths_of(folders), hooks.stop):
             ingest(self._store, self._models, files, request, None, hooks)
@@ -186,12 +193,16 @@ class Database:
         tag: str | Iterable[str] | None = None,
         since: When | None = None,
         until: When | None = None,
+        speaker: str | None = None,
     ) -> list[Moment]:
-        """The `k` distinct moments that best match words, an example picture, or both."""
+        """The `k` distinct moments that best match words, an example picture, or both.
+
+        With a `speaker`, only what they say is searched.
+        """
         from emdb.query.search.moments import search
 
         videos = self._selected(video, folder, tag, since, until)
-        return search(self._library, videos, text, Path(image).expanduser() if image else None, k)
+        return search(self._library, videos, text, Path(image).expanduser() if image else None, k, speaker)
 
     def use_tool(self, video: PathLike | None, name: str, given: Mapping[str, Any]) -> Prompt:
         """Call one of the tools that `ask` gives a model, within one video or with None the whole library."""
@@ -312,6 +323,15 @@ class Database:
     def speech(self, video: PathLike) -> list[Cue]:
         """The spoken lines in time order; none for a video in which nobody speaks."""
         return self._store.reads.speech(self.video(video).content_hash)
+
+    def speakers(self, video: PathLike, *, rename: Sequence[str] | None = None) -> list[Speaker]:
+        """Who speaks, and for how long. `rename=(old, new)` first gives one of them a name."""
+        from emdb.query.speakers import rename_speaker, speakers_of
+
+        found = self.video(video)
+        if rename is not None:
+            rename_speaker(self._store, found, rename)
+        return speakers_of(self._store, found)
 
     def transcript(self, video: PathLike, format: str = "text") -> str:
         """The speech as `text`, `srt` or `vtt`. A video with none raises an InputError that says why."""

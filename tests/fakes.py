@@ -139,6 +139,17 @@ class FakeTranscriber(Fake):
         yield Transcript([Cue(loud_s.min(), loud_s.max(), "a steady tone")] if len(loud_s) > 1 else [])
 
 
+class FakeSpeakerEmbedder(Fake):
+    def voiceprints(self, tracks, spans):
+        """A voice is a pitch, to the nearest 100 Hz."""
+        sounds = (tracks[0][round(start_s * 16_000) : round(end_s * 16_000), 0] for start_s, end_s in spans)
+        return [self._pitch(sound) if np.abs(sound).max(initial=0) > 0.01 else None for sound in sounds]
+
+    def _pitch(self, sound):
+        pitch_hz = np.abs(np.fft.rfft(sound)).argmax() * 16_000 / len(sound)
+        return np.eye(_DIMENSIONS, dtype=np.float32)[round(pitch_hz / 100) % _DIMENSIONS]
+
+
 class FakeTextReader(Fake):
     def read(self, image, seen=None, motions=()):
         """Only a yellow scene has writing on it."""
@@ -333,6 +344,7 @@ _FAKES = {
     "flow": FakeFlow,
     "detector": FakeDetector,
     "transcriber": FakeTranscriber,
+    "speaker_embedder": FakeSpeakerEmbedder,
     "text_reader": FakeTextReader,
     "text_embedder": FakeTextEmbedder,
     "reranker": FakeReranker,

@@ -286,7 +286,7 @@ def test_transcript(cli, video):
         "WEBVTT\n\n00:00:02.000 --> 00:00:04.500\nCafé &amp; tea\n"
     )
     assert json.loads(cli("transcript", "colours", "--json").out) == [
-        {"start_s": 2, "end_s": 4.5, "text": "Café & tea"}
+        {"start_s": 2, "end_s": 4.5, "text": "Café & tea", "speaker": None}
     ]
     assert "--format" in cli("transcript", "colours", "--json", "--format", "srt", code=2).err
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import typer
 
-from emdb.cli import asking, contents, library, memories, options, servers
+from emdb.cli import asking, contents, library, memories, options, servers, speakers
 from emdb.cli.render.text import LogHandler, print_error
 from emdb.errors import EmdbError
 
@@ -29,6 +29,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "list": library.list_videos,
     "show": library.show,
     "transcript": library.transcript,
+    "speakers": speakers.speakers,
     "tag": library.tag,
     "clip": library.clip,
     "forget": contents.forget,

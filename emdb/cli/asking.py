@@ -128,6 +128,7 @@ def search(
     tag: Tag = None,
     since: Since = None,
     until: Until = None,
+    speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Only what this person says.")] = None,
     k: Annotated[int, typer.Option("-k", min=1, max=MAX_RESULTS, metavar="N", help="How many moments.")] = 10,
     queries: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Run one search a line, loading the models once.")
@@ -143,7 +144,15 @@ def search(
 
     def find(words: str | None) -> None:
         moments = db.search(
-            words, image=image, video=scope or None, k=k, folder=folder, tag=tag, since=since, until=until
+            words,
+            image=image,
+            video=scope or None,
+            k=k,
+            folder=folder,
+            tag=tag,
+            since=since,
+            until=until,
+            speaker=speaker,
         )
         (print_json if as_json else print_moments)(moments)
 

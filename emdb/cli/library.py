@@ -18,8 +18,8 @@ def sql(
 ) -> None:
     """Query the database with read-only SQL.
 
-    The views are videos, frames, detections, episodes, speech, screen_text, memories, answers, chapters
-    and tracks. search('a red kite', 20) is a table of moments.
+    The views are videos, frames, detections, episodes, speech, speakers, screen_text, memories, answers,
+    chapters and tracks. search('a red kite', 20) is a table of moments.
     """
     tables.print_query(db.sql_batches(query), format)
 

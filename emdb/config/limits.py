@@ -8,6 +8,7 @@ MAX_RESULTS = 1_000
 MAX_SUBTITLE_BYTES = 32 * 2**20  # a film's subtitles are about 100 kB
 MAX_LIST_BYTES = 256 * 2**20  # question lists and benchmark files
 MAX_SETTINGS_BYTES = 2**20  # emdb.toml, like a list of terms, is a few lines
+MAX_SPEAKER_CHARS = 100
 MAX_TAG_CHARS = 100
 MAX_TAGS = 1_000  # of one video
 MAX_SQL_CHARS = 1_000_000

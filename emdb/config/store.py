@@ -1,6 +1,6 @@
 """Table upkeep and the vector index."""
 
-FORMAT_VERSION = 3  # store/migration.py says how to raise it
+FORMAT_VERSION = 4  # store/migration.py says how to raise it
 MARKER = "emdb.json"
 SET_ASIDE_FOLDER = "set-aside"  # within the database; what a repair found, kept as it was
 

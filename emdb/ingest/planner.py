@@ -39,9 +39,8 @@ class Work:
         """In passes: a preview first. The rest is one job, since speech takes terms from the screen."""
         source = self.speech_source or SpeechSource()
         video = replace(self.entry.record.video, path=self.path)
-        whole = Job(
-            video, self.marks_s, SpeechOptions(source.language, source.audio_track), screen=self.screen
-        )
+        options = SpeechOptions(source.language, source.audio_track, source.vocabulary)
+        whole = Job(video, self.marks_s, options, screen=self.screen)
         is_unseen = "frames" in self.marks_s and not self.entry.record.marks_s.get("frames")
         # If frames is the only stage, a preview would save little time.
         if in_passes and is_unseen and len(self.marks_s) > 1 and not self.restarted:
@@ -88,11 +87,14 @@ class Planner:
         if kept is None or "speech" in self._request.redo:
             kept = SpeechSource()
         stamp = self._sidecar_index.subtitles_stamp(path)
-        return SpeechSource(stamp, asked.language or kept.language, asked.audio_track or kept.audio_track)
+        track, vocabulary = asked.audio_track or kept.audio_track, asked.vocabulary or kept.vocabulary
+        return SpeechSource(stamp, asked.language or kept.language, track, vocabulary)
 
     def _is_outdated(self, record: VideoRecord, now: SpeechSource, path: Path) -> bool:
         then = record.speech_source or SpeechSource()
         if now.audio_track != then.audio_track or self._is_another_language(record, then, now.language):
+            return True
+        if now.vocabulary != then.vocabulary and self._store.reads.is_transcribed(record.video.content_hash):
             return True
         if now.audio_track is not None or not _have_subtitles_changed(record, then, now.subtitles_stamp):
             return False
@@ -103,7 +105,8 @@ class Planner:
         except MediaError:  # the file has gone, or changed, since it was hashed
             return False
         digest = record.video.content_hash
-        if found and found.origin == "sidecar" and set(found.cues) != set(self._store.reads.speech(digest)):
+        stored = set(self._store.reads.speech_as_read(digest))
+        if found and found.origin == "sidecar" and set(found.cues) != stored:
             return True
         self._note_subtitles(digest, replace(then, subtitles_stamp=now.subtitles_stamp), problems)
         return False

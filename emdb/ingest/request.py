@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from emdb.errors import InputError
 from emdb.ingest.stages.speech import SpeechOptions
+from emdb.ingest.stages.terms import Terms, checked_vocabulary
 from emdb.schemas.tables import STAGE_TABLES
 
 StageNames = str | Iterable[str] | None
@@ -28,12 +29,13 @@ class Request:
         language: str | None = None,
         audio_track: int | None = None,
         skip_forgotten: bool = False,
+        vocabulary: Terms = None,
     ) -> Request:
         wanted = set(STAGE_TABLES) if only is None else _parse_stages(only)
         wanted -= _parse_stages(skip or ())
         again, speech_options = (
             _parse_stages(() if redo is None else redo),
-            SpeechOptions(language, audio_track),
+            SpeechOptions(language, audio_track, checked_vocabulary(vocabulary)),
         )
         if not wanted:
             raise InputError(f"no stage is left to run; choose from {', '.join(STAGE_TABLES)}")

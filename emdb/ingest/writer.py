@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from emdb.ingest.details import describe
 from emdb.ingest.planner import Work
 from emdb.ingest.reader import Chunk, Job
+from emdb.ingest.speakers import label_speakers
 from emdb.schemas.footage import FINISHED, PREVIEWED, VideoRecord
 from emdb.schemas.tables import STAGE_TABLES
 from emdb.structure.episodes import build_tree, usual_change
@@ -54,6 +55,8 @@ class Writer:
                 record = replace(record, spatial_scale=spatial_scale, flow_scale=flow_scale)
             if len(timeline.times_s):
                 self._store.ledger.put_episodes(self._hash, build_tree(timeline))
+        if "speech" in job.marks_s:
+            label_speakers(self._store, self._hash)
         with self._store.derived.required():
             record = describe(self._store, record, Path(job.video.path))
         finished = dict.fromkeys(job.marks_s, FINISHED)

@@ -35,6 +35,11 @@ class Footage:
         """The keyframes of each top-level episode."""
         return [self.frames_in(e.start_s, e.end_s) for e in self.episodes if e.depth == 0]
 
+    @cached_property
+    def speakers(self) -> dict[Passage, str | None]:
+        """For a line that comes from an index, which does not know who says it."""
+        return {line: line.speaker for line in self.passages}
+
     @property
     def span(self) -> Span:
         if "frames" in self.video.stages_with_gaps:  # its last frames may be lost

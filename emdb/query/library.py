@@ -27,6 +27,7 @@ class _Version:
     video: Video
     marks_s: tuple[tuple[str, float], ...]
     serial: int  # a stage that is read again ends at the same mark
+    speakers: tuple[int, int]  # a renaming changes no record
 
 
 class Library:
@@ -42,7 +43,8 @@ class Library:
         entry = self.store.ledger.catalog().entries.get(content_hash)
         if entry is None:
             raise InputError("the video was forgotten meanwhile")
-        return self._load(_Version(entry.record.video, tuple(entry.record.marks_s.items()), entry.serial))
+        marks_s, speakers = tuple(entry.record.marks_s.items()), self.store.reads.speakers.version()
+        return self._load(_Version(entry.record.video, marks_s, entry.serial, speakers))
 
     def askable(self, scope: Scope) -> list[Video]:
         """The scope's videos that have been read far enough to be asked about."""

@@ -111,6 +111,16 @@ class Cue:
     start_s: float
     end_s: float
     text: str
+    speaker: str | None = None
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """Someone who speaks in a video."""
+
+    video_id: str
+    speaker: str  # the transcript's name for them, the user's, or "Speaker 1" and so on
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -192,6 +202,7 @@ class Moment:
     source: str  # visual, speech, text or memory
     text: str = ""  # the words that matched; empty for a picture
     weak: bool = False  # the nearest there is, yet probably not what was asked for
+    speaker: str | None = None  # of the words, if they are spoken
 
 
 @dataclass(frozen=True)

@@ -49,11 +49,14 @@ def create_server(db: Database) -> MCPServer:
 
     @tool
     def search(
-        text: str, video: AnyVideo = None, k: Annotated[int, Field(ge=1, le=MCP_MOMENTS)] = 10
+        text: str,
+        video: AnyVideo = None,
+        k: Annotated[int, Field(ge=1, le=MCP_MOMENTS)] = 10,
+        speaker: Annotated[str | None, Field(description="Only what this person says")] = None,
     ) -> list[str]:
         """Find the k moments that best match words, by what is seen, said or written. Best first."""
         with _as_tool_errors():
-            moments = db.search(text, video=video, k=k)
+            moments = db.search(text, video=video, k=k, speaker=speaker)
             return fit_rows(plain(moments), len(moments))
 
     @server.tool(annotations=only_adds, structured_output=False)
@@ -99,7 +102,8 @@ def create_server(db: Database) -> MCPServer:
         frames(video_id, time_s, spatial_diff, flow_diff, change_score, keyframe_s): a row a second
         detections(video_id, time_s, label, score, x0, y0, x1, y1, model): on some frames only; box in 0..1
         episodes(video_id, episode_id, parent_id, depth, start_s, end_s)
-        speech(video_id, start_s, end_s, text, origin)
+        speech(video_id, start_s, end_s, text, origin, speaker)
+        speakers(video_id, speaker, seconds)
         screen_text(video_id, start_s, end_s, text)
         memories(video_id, start_s, end_s, narrative, object_counts, relations, model, created_at,
             speech, screen_text)

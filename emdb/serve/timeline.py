@@ -18,7 +18,7 @@ def read_timeline(db: Database, video: Video) -> dict[str, Any]:
             SELECT min(time_s) AS time_s, max(change_score) AS change_score FROM frames
             WHERE change_score IS NOT NULL GROUP BY floor(time_s / {step_s}) ORDER BY 1""",
         "episodes": f"SELECT episode_id, parent_id, depth, start_s, end_s FROM episodes {by_time}",
-        "speech": f"SELECT start_s, end_s, text FROM speech {by_time}",
+        "speech": f"SELECT start_s, end_s, text, speaker FROM speech {by_time}",
         "memories": f"SELECT DISTINCT start_s, end_s, narrative FROM memories {by_time}",
         "chapters": f"SELECT start_s, end_s, title, summary FROM chapters {by_time}",
         "videos": "SELECT video_id, summary FROM videos",

@@ -49,7 +49,9 @@ class CatalogEntry:
         counts = {count["table"]: count["rows"] for count in row["row_counts"]}
         scales = row["spatial_scale"], row["flow_scale"]
         stamp = row["size_bytes"], row["modified_ns"]
-        source = row["speech_source"] and SpeechSource(**row["speech_source"])
+        source = row["speech_source"] and SpeechSource(
+            **row["speech_source"], vocabulary=tuple(row["vocabulary"])
+        )
         identity = Fingerprint.of(row["fingerprint"]), tuple(row["other_paths"])
         record = VideoRecord(video, *stamp, marks_s, *scales, row["described"], source, *identity)
         return cls(record, row["serial"], counts)
@@ -65,6 +67,7 @@ class CatalogEntry:
             "recorded_at": video.recorded_at and video.recorded_at.isoformat(),
             "marks_s": marks_s,
             "speech_source": self.record.speech_source and asdict(self.record.speech_source),
+            "vocabulary": self.record.speech_source.vocabulary if self.record.speech_source else (),
             "fingerprint": asdict(self.record.fingerprint),
             "format": FORMAT_VERSION,
             "serial": self.serial,

@@ -33,7 +33,9 @@ def test_reads_agree_with_python(subtitled, api):
     cuts = sorted(timeline["change"], key=lambda point: -point["change_score"])[:2]
     assert {cut["time_s"] for cut in cuts} == {6, 12}
     assert [episode["start_s"] for episode in timeline["episodes"] if not episode["depth"]] == [0, 6, 12]
-    assert timeline["speech"] == [{"start_s": 7, "end_s": 9, "text": "the kettle & x < y boils"}]
+    assert timeline["speech"] == [
+        {"start_s": 7, "end_s": 9, "text": "the kettle & x < y boils", "speaker": None}
+    ]
 
 
 def test_a_long_timeline_is_thinned_and_keeps_its_cuts(ingested, api, monkeypatch):

@@ -50,7 +50,14 @@ def chunk_of(name, chunk_s, stages=tuple(STAGE_TABLES)):
             for t in range(chunk_s, chunk_s + CHUNK_S)
         ],
         "objects": [{"time_s": chunk_s, "model": "detector", "labels": [], "detections": [DOG]}],
-        "speech": [{**cue(f"{name} says dogs bark {chunk_s}", 1), "origin": "sidecar"}],
+        "speech": [
+            {
+                **cue(f"{name} says dogs bark {chunk_s}", 1),
+                "origin": "sidecar",
+                "speaker": None,
+                "voiceprint": None,
+            }
+        ],
         "text": [cue(f"{name} shows EXIT {chunk_s}", 5)],
     }
     return {

@@ -129,7 +129,7 @@ def print_moments(moments: Sequence[Moment]) -> None:
                 format_time(moment.time_s),
                 f"{moment.score:.3f}" + (" weak" if moment.weak else ""),
                 moment.source,
-                single_line(moment.text),
+                single_line(f"{moment.speaker}: {moment.text}" if moment.speaker else moment.text),
             )
             for moment in moments
         ],

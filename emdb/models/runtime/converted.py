@@ -23,8 +23,16 @@ def converted(name: str, form: str, convert: Callable[[Path], object]) -> Path:
     """The folder that `convert` filled. `form` names the result, and changes whenever its recipe does."""
     # A hub folder is named for its revision, and a user's folder is known by its contents.
     origin = hub.identity(name) if Path(name).is_absolute() else f"{name} {hub.fetch(name).name}"
-    digest = hashlib.sha256(origin.encode()).hexdigest()[:16]
-    folder = user_cache_path("emdb") / f"{form}-{digest}"
+    return kept(name, origin, form, convert)
+
+
+def kept_folder(origin: str, form: str) -> Path:
+    return user_cache_path("emdb") / f"{form}-{hashlib.sha256(origin.encode()).hexdigest()[:16]}"
+
+
+def kept(name: str, origin: str, form: str, convert: Callable[[Path], object]) -> Path:
+    """Like `converted`, for weights from anywhere. `origin` changes whenever they do."""
+    folder = kept_folder(origin, form)
     if not folder.exists():
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)

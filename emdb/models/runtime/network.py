@@ -32,14 +32,14 @@ def load(name: str, part: Part, device: str) -> Network:
 
         folder = converted(name, f"{part.label}-{_GRAPH_VERSION}", convert)
         try:
-            return _session(folder / GRAPH_FILE)
+            return session(folder / GRAPH_FILE)
         except Exception as error:  # ONNX Runtime's errors share no class
             raise ModelError(
                 f"Cannot load {name} as it was converted: {str(error)[:200]}. Remove {folder} and try again."
             ) from error
 
 
-def _session(graph: Path) -> Network:
+def session(graph: Path) -> Network:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -47,6 +47,6 @@ def _session(graph: Path) -> Network:
     options.log_severity_level = 4  # a failure is raised too
     # Several sessions take turns, and one that waits must not hold the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    used = {int(node.name.removeprefix("input_")): node.name for node in session.get_inputs()}
-    return lambda *inputs: session.run(None, {key: inputs[place] for place, key in used.items()})
+    loaded = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    used = {int(node.name.removeprefix("input_")): node.name for node in loaded.get_inputs()}
+    return lambda *inputs: loaded.run(None, {key: inputs[place] for place, key in used.items()})

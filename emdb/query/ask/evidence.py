@@ -10,6 +10,7 @@ from emdb.query.ask.context import QueryContext
 from emdb.query.findings import Finding, Span
 from emdb.query.search.frames import frames_of
 from emdb.schemas.results import Evidence
+from emdb.text.speakers import in_turns
 from emdb.text.words import without_repeats
 
 
@@ -67,7 +68,7 @@ def _with_words(finding: Finding, bounds: Span) -> Evidence:
         footage.video.video_id,
         *span,
         narrative="",
-        speech=" ".join(line.text for line in speech),
+        speech=" ".join(in_turns(speech)),
         screen_text="\n".join(without_repeats(lines)),
         frame_times_s=tuple(map(footage.time_of, sorted(frames))),
         quote=finding.quote,

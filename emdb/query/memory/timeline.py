@@ -15,6 +15,7 @@ from emdb.config.text import SAME_LINE_RATIO
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage, spread
 from emdb.schemas.footage import Passage
+from emdb.text.speakers import in_turns
 from emdb.text.timecodes import format_span, format_time
 from emdb.text.words import is_wordy, length_in_words, letters, shortened
 
@@ -152,9 +153,7 @@ def spoken_run(cues: Sequence[Passage], seed: int, *, both_ways: bool = False) -
 
 def spoken(footage: Footage, cues: Sequence[Passage]) -> Finding:
     span = Span(cues[0].start_s, cues[-1].end_s)
-    return Finding(
-        footage, span, span.start_s, "speech", "\n".join(" ".join(cue.text.split()) for cue in cues)
-    )
+    return Finding(footage, span, span.start_s, "speech", "\n".join(in_turns(cues)))
 
 
 def is_loop(text: str) -> bool:

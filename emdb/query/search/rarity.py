@@ -42,7 +42,7 @@ def rarest_matches(footage: Footage, query: str) -> list[Passage]:
 def _lines_by_stem(footage: Footage) -> dict[str, list[Passage]]:
     lines = defaultdict(list)
     for line in footage.passages:
-        for stem in dict.fromkeys(map(_stem, held_words(line.text))):
+        for stem in dict.fromkeys(map(_stem, held_words(f"{line.speaker or ''} {line.text}"))):
             lines[stem].append(line)
     return lines
 

@@ -15,6 +15,7 @@ from emdb.query.memory import timeline
 from emdb.query.memory.slides import is_furniture, is_slide
 from emdb.query.search.words import lines_by_meaning, lines_by_words
 from emdb.schemas.footage import Passage
+from emdb.text.speakers import attributed
 from emdb.text.words import coverage, letters
 
 
@@ -89,11 +90,12 @@ def _likely_rows(library: Library, wordings: Sequence[str], scope: Scope) -> lis
 
 def _distinct_lines(library: Library, rows: Sequence[Passage], bounds: Span) -> list[Finding]:
     """A screen's line stands where it stayed longest, which is where OCR most often read it right."""
-    spoken, screens = [], []
+    spoken, screens = list[Finding](), list[Finding]()
     for row in sorted(rows, key=lambda row: -_span(row).length_s):
         footage, span = library.footage(row.content_hash), _span(row).within(bounds)
         if not timeline.is_loop(row.text):
-            entry = Finding(footage, span, span.start_s, row.source, row.text)
+            text = attributed(footage.speakers.get(row), row.text)
+            entry = Finding(footage, span, span.start_s, row.source, text)
             (spoken if row.source == "speech" else screens).append(entry)
     written = [
         replace(screen, text=text)

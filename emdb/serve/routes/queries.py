@@ -47,6 +47,7 @@ class Ask(Filters, allow_inf_nan=False):
 
 
 class Search(Filters):
+    speaker: str | None = None
     text: str | None = None
     image: Base64Bytes | None = None
     k: int = 10

@@ -41,6 +41,8 @@ _COSTS = {
     "outlines": "`emdb remember` makes the lost summaries again",
     "tracks": "the next ingest or `emdb remember` makes the lost tracks again",
     "chapter_marks": "the next ingest reads the lost marks again",
+    "turns": "`emdb ingest --redo speech` tells the lost voices apart again",
+    "speakers": "give the lost names again with `emdb speakers --rename`",
 }
 
 

@@ -58,7 +58,7 @@ export function momentCard(moment, { isNamed }) {
       row(link(moment, timeS), actions(moment, timeS)),
       isNamed && sourceName(moment.video_id),
       moment.text && text("gist", moment.text, "p"),
-      row(badge, moment.weak && text("badge warning", "Weak match")),
+      row(badge, moment.speaker && text("muted small", moment.speaker), moment.weak && text("badge warning", "Weak match")),
     ),
   );
 }

@@ -65,12 +65,15 @@ function drawOffer() {
   drawBuilder(byId("build-memories"), video, "remember", missing && ["Build all memories", why]);
 }
 
+const withSpeaker = (cue, place, cues) =>
+  cue.speaker && cue.speaker !== cues[place - 1]?.speaker ? `${cue.speaker}: ${cue.text}` : cue.text;
+
 function episodeLine(episode) {
   const words = (cues, joint) => cues.flatMap((cue) => cue.text.split("\n")).join(joint);
   const objects = Object.entries(episode.objects).map(([label, count]) => `${label} ${count}`);
   const parts = [
     ["Seen", "memory", episode.narrative],
-    ["Said", "speech", words(episode.speech, " ")],
+    ["Said", "speech", episode.speech.map(withSpeaker).join(" ")],
     ["Screen", "visual", words(episode.screen_text, " · ")],
     ["Objects", "", objects.join(", ")],
     ...episode.notes.map((note) => ["Noted", "memory", note.text]),
