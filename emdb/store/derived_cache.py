@@ -1,4 +1,4 @@
-"""Cached results for a video: memories, outlines, tracks, sightings, features and answers."""
+"""Cached results for a video: memories, outlines, tracks, sightings, features, answers and extractions."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from emdb.errors import StoreError
+from emdb.schemas.extracted import Extracted
 from emdb.schemas.footage import Cue, Memory, Picture, Sighting
 from emdb.schemas.results import Answer, Chapter, Outline, Track
 from emdb.store.disk.faults import ReadOnlyError
@@ -108,6 +109,21 @@ class DerivedCache:
             )
 
         self._save("features", unsaved)
+
+    def extracted(self, keys: Iterable[str]) -> list[Extracted]:
+        """Of every video that has them."""
+        columns = [field.name for field in fields(Extracted)]
+        rows = self._ledger.committed("extractions", columns, col("key").isin(keys))
+        return [Extracted(**row) for row in rows.to_pylist()]
+
+    def save_extracted(self, entries: Iterable[Extracted]) -> None:
+        by_key = {(entry.content_hash, entry.key): entry for entry in entries}
+
+        def unsaved() -> Rows:
+            saved = {(entry.content_hash, entry.key) for entry in self.extracted(key for _, key in by_key)}
+            return (asdict(entry) for key, entry in by_key.items() if key not in saved)
+
+        self._save("extractions", unsaved)
 
     def save_answer(self, answer: Answer) -> None:
         """A row for each cited video with its own evidence, so that forgetting one erases its words."""

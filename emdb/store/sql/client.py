@@ -1,9 +1,9 @@
 """Hands a user's SQL to a worker process (see worker.py), and feeds it tables and search results."""
 
 import atexit
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -11,25 +11,29 @@ from emdb.config import limits
 from emdb.errors import InputError
 from emdb.store.child import Child, exchange, start_child, stop_child
 
-if TYPE_CHECKING:
-    from emdb.store.sql.views import Fetch, Search
-
 OUT_OF_TIME, OUT_OF_MEMORY = 3, 4  # a worker's exit codes
 
 _idle: list[Child] = []  # starting a worker takes longer than most queries
 
 
-def run(query: str, fetch: "Fetch", search: "Search") -> Generator[pa.RecordBatch, None, None]:
-    """At least one batch. The worker makes each only when it is asked for, and stops if this is closed."""
+def run(
+    query: str, saved_schemas: Mapping[str, pa.Schema], **answers: Callable[[Any], Any]
+) -> Generator[pa.RecordBatch, None, None]:
+    """At least one batch. The worker makes each only when it is asked for, and stops if this is closed.
+
+    `answers` has a function for each kind of request that the worker makes.
+    """
     worker = _take_worker()
     try:
-        kind, content = _exchange(worker, (query, limits.MAX_SQL_S, limits.MAX_SQL_MEMORY_BYTES))
+        kind, content = _exchange(
+            worker, (query, saved_schemas, limits.MAX_SQL_S, limits.MAX_SQL_MEMORY_BYTES)
+        )
         while kind not in ("done", "error"):
             if kind == "rows":
                 yield content
                 kind, content = _exchange(worker, None)
             else:
-                kind, content = _exchange(worker, fetch(content) if kind == "fetch" else search(*content))
+                kind, content = _exchange(worker, answers[kind](content))
     except BaseException:
         stop_child(worker)
         raise

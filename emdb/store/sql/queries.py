@@ -17,6 +17,7 @@ from emdb.store.catalog import Catalog
 from emdb.store.disk.files import replacing
 from emdb.store.lance import Expr
 from emdb.store.sql import client
+from emdb.store.sql.saved import saved_views, view_rows
 from emdb.store.sql.views import MOMENT_COLUMNS, SOURCES, VIEWS, Fetch, connect
 from emdb.store.tables import of_video
 from emdb.text.files import storable
@@ -45,12 +46,22 @@ def stream(store: Store, query: str, search: Searcher | None = None) -> Generato
             raise InputError(f"a query may make up to {MAX_SQL_SEARCHES} different searches; split it")
         return [{name: getattr(moment, name) for name in MOMENT_COLUMNS} for moment in search(text, k)]
 
-    yield from client.run(storable(query), _fetcher(store, store.ledger.catalog()), moments)
+    catalog, saved = store.ledger.catalog(), saved_views(store)
+    yield from client.run(
+        storable(query),
+        {name: view.schema for name, view in saved.items()},
+        fetch=_fetcher(store, catalog),
+        saved=lambda name: view_rows(store, saved[name], catalog),
+        search=lambda asked: moments(*asked),
+    )
 
 
 def export(store: Store, folder: Path) -> list[Path]:
-    paths = [folder / f"{view}.parquet" for view in VIEWS]
-    with connect(_prefetched(_fetcher(store, store.ledger.catalog()))) as connection:
+    catalog, saved = store.ledger.catalog(), saved_views(store)
+    paths = [folder / f"{view}.parquet" for view in (*VIEWS, *saved)]
+    with connect(_prefetched(_fetcher(store, catalog))) as connection:
+        for name, view in saved.items():
+            connection.from_arrow(view_rows(store, view, catalog)).create_view(name)
         connection.execute("SET TimeZone = 'UTC'")  # the files do not depend on where they were written
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -3,9 +3,9 @@
 DuckDB neither counts nor interrupts the work inside one function call: `len(range(1e8))` takes
 gigabytes and many seconds whatever its settings. Only a process can be stopped at a limit.
 
-Messages are pickles on stdin and stdout. In: (query, seconds, bytes). Out: ("fetch", table name) and
-("search", (text, k)), each answered with its rows, and ("rows", a batch), answered when the next is wanted;
-until ("done", None) or ("error", one line).
+Messages are pickles on stdin and stdout. In: (query, saved views' schemas, seconds, bytes). Out: ("fetch",
+table name), ("saved", view name) and ("search", (text, k)), each answered with its rows, and ("rows", a
+batch), answered when the next is wanted; until ("done", None) or ("error", one line).
 """
 
 import os
@@ -13,7 +13,7 @@ import pickle
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -52,7 +52,7 @@ class _Caller:
     def ask(self, kind: str, content: Any) -> Any:
         with self._asking:
             send(self._replies, (kind, content))
-            self._time_budget.is_paused = kind != "fetch"
+            self._time_budget.is_paused = kind in ("search", "rows")
             answer = pickle.load(sys.stdin.buffer)
             self._time_budget.is_paused = False
             return answer
@@ -64,15 +64,32 @@ class _Caller:
             return self._found[text, k]
 
 
+@dataclass
+class _SavedView:
+    """An Arrow table whose rows are fetched only when a query scans it."""
+
+    name: str
+    schema: pa.Schema
+    caller: _Caller
+
+    def __arrow_c_schema__(self) -> Any:
+        return self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self.caller.ask("saved", self.name).__arrow_c_stream__(requested_schema)
+
+
 def main() -> None:
     replies = take_stdout()
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        query, max_s, max_bytes = pickle.load(sys.stdin.buffer)
+        query, saved_schemas, max_s, max_bytes = pickle.load(sys.stdin.buffer)
         time_budget = _TimeBudget(max_s)
         caller = _Caller(replies, time_budget)
         try:
             with connect(partial(caller.ask, "fetch")) as connection, ExitStack() as limits:
                 add_search(connection, caller.search)
+                for name, schema in saved_schemas.items():
+                    connection.from_arrow(_SavedView(name, schema, caller)).create_view(name)
                 limits.enter_context(_limited(time_budget, max_bytes))
                 connection.execute(f"SET memory_limit = '{max_bytes}B'; SET lock_configuration = true")
                 for batch in _select(connection, query):
@@ -82,7 +99,7 @@ def main() -> None:
             # An error after the first batch comes through Arrow, which keeps only its text.
             if isinstance(error, MemoryError) or str(error).startswith("Out of Memory Error"):
                 os._exit(OUT_OF_MEMORY)
-            send(replies, ("error", _one_line(error)))
+            send(replies, ("error", _one_line(error, [*VIEWS, *saved_schemas])))
 
 
 def _select(connection: duckdb.DuckDBPyConnection, query: str) -> Iterator[pa.RecordBatch]:
@@ -96,10 +113,10 @@ def _select(connection: duckdb.DuckDBPyConnection, query: str) -> Iterator[pa.Re
         yield from reader
 
 
-def _one_line(error: Exception) -> str:
+def _one_line(error: Exception, views: Iterable[str]) -> str:
     cause = " ".join(str(error).partition("\n\nLINE ")[0].split())
     if isinstance(error, duckdb.CatalogException) and "Table with name" in cause:
-        return f"{cause.partition('!')[0]}; the views are {', '.join(VIEWS)}"
+        return f"{cause.partition('!')[0]}; the views are {', '.join(views)}"
     if isinstance(error, duckdb.PermissionException):
         return (
             "SQL cannot open files or addresses here; run `emdb export` and query the Parquet files instead"
