@@ -9,7 +9,8 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from emdb.cli.render.text import console
-from emdb.text.serialise import cell_text, column_names, columns_of, csv_chunks, inert, rows_of
+from emdb.text.serialise import batches_of, cell_text, column_names, columns_of, csv_chunks, inert, rows_of
+from emdb.text.timecodes import format_span
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,6 +29,18 @@ def print_query(batches: Iterator[pa.RecordBatch], format: str) -> None:
     else:
         sys.stdout.writelines((csv_chunks if format == "csv" else _json_chunks)(batches))
         sys.stdout.flush()
+
+
+def print_extracted(rows: pa.Table, format: str) -> None:
+    """People get a row's span as a clock shows it, and its quote on one line."""
+    if format != "table":
+        print_query(batches_of(rows), format)
+    elif len(rows):
+        lines = (
+            (video_id, format_span(start_s, end_s), *values, " / ".join((quote or "").splitlines()))
+            for video_id, start_s, end_s, *values, quote in zip(*columns_of(rows), strict=True)
+        )
+        print_table(["video", "time", *rows.column_names[3:]], lines)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
