@@ -65,7 +65,7 @@ def test_the_sdk_client_calls_each_tool_over_stdio(ingested):
         async with Client(emdb_mcp(ingested)) as client:
             tools = (await client.list_tools()).tools
             assert {tool.name for tool in tools} == {
-                *("videos", "search", "ask", "sql"),
+                *("videos", "search", "ask", "extract", "sql"),
                 *("outline", "occurrences", "read", "look", "recall"),
             }
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +23,7 @@ _SCHEMA = """
         stopped DEFAULT 0, starts DEFAULT 0, error DEFAULT 'null', targets);
     CREATE TABLE IF NOT EXISTS results (
         job_id REFERENCES jobs ON DELETE CASCADE, path, outcome, result, UNIQUE (job_id, path));
+    CREATE TABLE IF NOT EXISTS requests (job_id UNIQUE REFERENCES jobs ON DELETE CASCADE, request);
     PRAGMA foreign_keys = ON;
 """
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -30,11 +31,11 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 @dataclass(frozen=True)
 class Job:
-    """Files to read, or a video to summarise or remember."""
+    """Files to read, a video to summarise or remember, or a table to extract."""
 
     job_id: int
-    path: str
-    kind: str = "ingest"  # or "summary" or "remember"
+    path: str  # or a table's fields
+    kind: str = "ingest"  # or "summary", "remember" or "extract"
     source: str = "path"  # or "upload" or "watch"
     video_id: str | None = None  # set if the job was started from a video in the library
     status: str = "queued"  # then "running", then "finished"
@@ -57,7 +58,7 @@ class Journal:
         self._file = folder / "journal.sqlite"
         self._lock = threading.Lock()
 
-    def add(self, job: Job, targets: Sequence[Path]) -> int:
+    def add(self, job: Job, targets: Sequence[Path], request: Mapping[str, Any] | None = None) -> int:
         with self._open(create=True) as sql:
             added = sql.execute(
                 "INSERT INTO jobs (kind, source, path, video_id, status, stopped, targets)"
@@ -72,7 +73,15 @@ class Journal:
                     _text(targets),
                 ),
             )
+            if request is not None:
+                sql.execute("INSERT INTO requests VALUES (?, ?)", (added.lastrowid, _text(request)))
             return added.lastrowid or 0
+
+    def request(self, job_id: int) -> dict[str, Any] | None:
+        """The arguments of an extraction."""
+        with self._open() as sql:
+            row = sql.execute("SELECT request FROM requests WHERE job_id = ?", (job_id,)).fetchone()
+            return row and json.loads(row[0])
 
     def jobs(self, job_id: int | None = None) -> list[Job]:
         """Oldest first, without their results."""

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -22,7 +23,7 @@ from emdb.text.files import real_path
 from emdb.text.serialise import plain
 
 # Each lane runs one job at a time, so a summary need not wait for a night's ingest.
-_LANES = {"ingest": "reading", "summary": "writing", "remember": "writing"}
+_LANES = {"ingest": "reading", "summary": "writing", "remember": "writing", "extract": "extracting"}
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +59,20 @@ class Jobs:
             if is_alike and (job.is_resumable if job.status == "finished" else job.status in fitting):
                 return self.resume(job.job_id)
         return self._queue(Job(0, video.path, kind, video_id=video.video_id), [real_path(video.path)])
+
+    def add_extraction(self, fields: str, request: dict[str, Any]) -> Job:
+        """Queue a call of `Database.extract`, or the same one again. Its videos are a list, `video`."""
+        for job in self.all():
+            if job.kind == "extract" and self._journal.request(job.job_id) == request:
+                return self.resume(job.job_id)
+        video_ids = request.get("video", [])
+        job = Job(0, fields, "extract", video_id=video_ids[0] if len(video_ids) == 1 else None)
+        return self._queue(job, [], request)
+
+    def request(self, job_id: int) -> dict[str, Any]:
+        if (request := self._journal.request(job_id)) is None:
+            raise InputError(f"there is no extraction {job_id}; it may have been dismissed")
+        return request
 
     def all(self) -> list[Job]:
         return [replace(job, progress=self._progress.get(job.job_id)) for job in self._journal.jobs()]
@@ -144,9 +159,9 @@ class Jobs:
             return not os.path.exists(real_path(video.path))  # noqa: PTH110 (never raises)
         return True
 
-    def _queue(self, job: Job, targets: Sequence[Path]) -> Job:
+    def _queue(self, job: Job, targets: Sequence[Path], request: dict[str, Any] | None = None) -> Job:
         self._journal.trim()
-        job = replace(job, job_id=self._journal.add(job, targets))
+        job = replace(job, job_id=self._journal.add(job, targets, request))
         self._wake(_LANES[job.kind])
         return job
 
@@ -208,6 +223,10 @@ class Jobs:
             if stop.is_set() and job.kind != "ingest":
                 raise _Stopped
 
+        if job.kind == "extract":
+            request = self.request(job.job_id)
+            self._db.extract(request.pop("video", None), **request, on_progress=on_progress)
+            return
         if job.kind != "ingest":
             build = self._db.summary if job.kind == "summary" else self._db.remember
             build(job.video_id or job.path, on_progress=on_progress)

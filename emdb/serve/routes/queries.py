@@ -91,7 +91,7 @@ def query_routes(db: Database, answering: Executor) -> APIRouter:
     def sql(body: Sql) -> Response:
         """Run one SELECT. `rows` holds the first of its `row_count` rows; CSV holds them all."""
         if body.format == "csv":
-            return _CsvResponse(db.sql_batches(body.query))
+            return CsvResponse(db.sql_batches(body.query))
         table = db.sql(body.query)
         rows = rows_of(table.slice(0, WEB_SQL_ROWS))
         return JsonResponse({"columns": column_names(table), "rows": rows, "row_count": table.num_rows})
@@ -99,7 +99,7 @@ def query_routes(db: Database, answering: Executor) -> APIRouter:
     return routes
 
 
-class _CsvResponse(StreamingResponse):
+class CsvResponse(StreamingResponse):
     """An invalid query raises before any header is sent, and a client's disconnect stops the query."""
 
     def __init__(self, batches: Generator[Any, None, None]) -> None:

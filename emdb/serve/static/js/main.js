@@ -3,6 +3,7 @@
 import { button, byId, emptyState, fill, notice } from "./base/dom.js";
 import { announce, on } from "./base/events.js";
 import { currentRoute, onNavigate } from "./base/routes.js";
+import "./extract.js";
 import "./library/adding.js";
 import { poll } from "./library/jobs.js";
 import "./library/tiles.js";
@@ -12,6 +13,8 @@ import "./panel/ask.js";
 import "./panel/search.js";
 import "./sql.js";
 import { stopWatching, watch } from "./video/watch.js";
+
+const TITLES = { library: "Library", extract: "Extract", sql: "SQL" };
 
 let place; // the view and video that are shown; none until the library has been listed
 
@@ -26,19 +29,19 @@ async function refresh() {
 }
 
 function show(link, { seeks = true } = {}) {
-  const { view: wanted, videoId, timeS } = currentRoute();
+  const { view: wanted, videoId, timeS, jobId } = currentRoute();
   const video = videoNamed(videoId);
   const view = wanted === "video" && !video ? "missing" : wanted;
   const before = place;
-  place = { view, videoId };
+  place = { view, videoId, jobId };
   document.body.dataset.view = view;
-  document.title = `${video ? nameOf(video) : view === "sql" ? "SQL" : "Library"} · emdb`;
-  byId("to-library").ariaCurrent = String(view !== "sql");
-  byId("to-sql").ariaCurrent = String(view === "sql");
+  const section = view in TITLES ? view : "library";
+  document.title = `${video ? nameOf(video) : TITLES[section]} · emdb`;
+  for (const name in TITLES) byId(`to-${name}`).ariaCurrent = String(name === section);
   fill(byId("stage-status"), view === "missing" && noSuchVideo(videoId));
   if (video) watch(video, seeks || before.view !== view ? timeS : undefined);
   else stopWatching();
-  if (before?.view === view && before.videoId === videoId) return;
+  if (before?.view === view && before.videoId === videoId && before.jobId === jobId) return;
 
   announce("view", { view, video, isFirst: !before, pane: link?.closest(".pane")?.id });
   if (before && !video) refresh();

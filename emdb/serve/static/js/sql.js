@@ -1,11 +1,11 @@
 // The SQL console.
 
 import { post } from "./base/api.js";
-import { byId, element, emptyState, fill, notice, onSubmit, skeleton, text } from "./base/dom.js";
+import { byId, emptyState, fill, notice, onSubmit, skeleton } from "./base/dom.js";
 import { download } from "./base/download.js";
 import { counted } from "./base/format.js";
 import { inBrowser, inTab } from "./base/storage.js";
-import { momentHash } from "./base/routes.js";
+import { exampleChips, table } from "./base/table.js";
 
 const EXAMPLES = {
   Videos: "SELECT video_id, duration_s, width, height, status\nFROM videos\nORDER BY duration_s DESC",
@@ -24,16 +24,6 @@ const EXAMPLES = {
     "SELECT table_name AS view, string_agg(column_name, ', ' ORDER BY ordinal_position) AS columns\n" +
     "FROM information_schema.columns\nWHERE table_schema = 'main'\nGROUP BY ALL\nORDER BY view",
 };
-const TIME_COLUMNS = ["time_s", "start_s", "end_s"];
-const TIMESTAMP = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?([+-]\d\d:\d\d)?$/;
-const SHORT_CHARS = 40; // a cell up to this long stays on one line
-const LONG_CHARS = 200; // past this it is cut, until it is chosen
-const ROUNDED = new Intl.NumberFormat("en", {
-  maximumFractionDigits: 4,
-  maximumSignificantDigits: 4,
-  roundingPriority: "morePrecision",
-  useGrouping: false,
-});
 
 const form = byId("sql-form");
 let request;
@@ -69,58 +59,12 @@ function keepLongIntegers(_, value, context) {
   return Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
 }
 
-function table(columns, rows) {
-  const align = columns.map((name) => (rows.some((row) => typeof row[name] === "number") ? "number" : ""));
-  const head = element(
-    "tr",
-    {},
-    columns.map((name, index) => text(align[index], name, "th")),
-  );
-  const body = rows.map((row) =>
-    element(
-      "tr",
-      {},
-      columns.map((name, index) => element("td", { className: align[index] }, cell(row, name))),
-    ),
-  );
-  const grid = element("table", {}, element("thead", {}, head), element("tbody", {}, body));
-  return element("div", { className: "table", tabIndex: 0, role: "region", ariaLabel: "Rows" }, grid);
-}
-
-function cell(row, name) {
-  const value = row[name];
-  if (value === null) return text("muted", "NULL");
-  if (TIME_COLUMNS.includes(name) && typeof value === "number" && typeof row.video_id === "string") {
-    return element("a", { href: momentHash(row.video_id, value), title: `Play from ${value}` }, String(rounded(value)));
-  }
-  if (typeof value === "number") return element("span", { title: String(value) }, String(rounded(value)));
-  if (typeof value === "string" && TIMESTAMP.test(value))
-    return element("span", { className: "short", title: value }, value.replace(TIMESTAMP, "$1 $2$3"));
-  const words = typeof value === "object" ? JSON.stringify(value, (_, part) => rounded(part)) : String(value);
-  if (words.length <= SHORT_CHARS) return text("short", words);
-  if (words.length <= LONG_CHARS) return text("prose", words, "div");
-  const onclick = ({ currentTarget }) => currentTarget.classList.remove("gist");
-  return element("div", { className: "prose gist", dir: "auto", tabIndex: 0, onclick, onfocus: onclick }, words);
-}
-
-/** For reading; the tooltip and the CSV hold every digit. */
-const rounded = (value) =>
-  typeof value === "number" && !Number.isInteger(value) ? Number(ROUNDED.format(value)) : value;
-
 /** Each tab has its own query, and a new tab starts from the latest. */
 function keep() {
   for (const keeper of [inTab, inBrowser]) keeper.write("sql", form.query.value);
 }
 
-function exampleButton([name, query]) {
-  const onclick = () => {
-    form.query.value = query;
-    form.requestSubmit();
-  };
-  return element("button", { className: "chip", onclick }, name);
-}
-
-fill(byId("examples"), Object.entries(EXAMPLES).map(exampleButton));
+fill(byId("examples"), exampleChips(EXAMPLES, form.query));
 form.query.value = inTab.read("sql", inBrowser.read("sql", EXAMPLES.Videos));
 fill(
   byId("sql-result"),

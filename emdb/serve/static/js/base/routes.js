@@ -1,4 +1,4 @@
-// Addresses: #/ is the library, #/sql the console, and #/video/ID?t=SECONDS a moment.
+// Addresses: #/ is the library, #/sql the console, #/extract/JOB a table, and #/video/ID?t=SECONDS a moment.
 
 import { parseTime } from "./format.js";
 
@@ -10,6 +10,7 @@ export function momentHash(videoId, timeS) {
 export function routeOf(hash) {
   const [path, query] = hash.slice(2).split("?");
   const [view, encodedId] = path.split("/");
+  if (view === "extract") return { view, jobId: Number(encodedId) || undefined };
   if (view !== "video" || !encodedId) return { view: view === "sql" ? "sql" : "library" };
   // URLSearchParams decodes without throwing on a link that was cut short.
   const values = new URLSearchParams(`id=${encodedId}&${query ?? ""}`);
