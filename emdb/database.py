@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -214,19 +214,11 @@ class Database:
         self, *videos: Videos, ray: str | None = None, on_progress: Callable[[Progress], None] | None = None
     ) -> list[Outline]:
         """Build every level of memory for these videos, or for all. A rerun resumes."""
-        from emdb.query.library import Library
         from emdb.query.memory.remember import remember
 
         askable = (video for video in self.videos() if video.main_stage in video.stages)
         chosen = list(map(self.video, flattened(videos)) if videos else askable)
-        with ExitStack() as stack:
-            stack.enter_context(self._store.derived.required())
-            library, workers = self._library, 1
-            if ray is not None and chosen:
-                from emdb.models.runtime.remote import models_on_ray
-
-                shared = stack.enter_context(models_on_ray(ray, self._models))
-                library, workers = Library(self._store, shared), shared.workers
+        with self._store.derived.required(), self._library_on(ray if chosen else None) as (library, workers):
             return [remember(library, self._described(video), on_progress, workers) for video in chosen]
 
     def summary(
@@ -269,6 +261,43 @@ class Database:
 
         timeline = stored_timeline(self._library, self.video(video), start_s, end_s)
         return timeline if format is None else format_timeline(timeline, format)
+
+    def extract(
+        self,
+        *videos: Videos | None,
+        fields: str | Iterable[str] | None = None,
+        schema: PathLike | Mapping[str, Any] | None = None,
+        folder: PathLike | None = None,
+        tag: str | Iterable[str] | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        save: str | None = None,
+        stored_only: bool = False,
+        ray: str | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> pa.Table:
+        """Rows with these `fields`, or those of a JSON `schema`, from some videos or all. A rerun resumes.
+
+        `save` makes them an SQL view of that name. `stored_only` runs no model, and gives the rows so far.
+        """
+        from emdb.query.extract import Extraction
+        from emdb.query.extract.fields import read_table
+        from emdb.store.sql.saved import checked_name, save_view
+
+        table, name = read_table(fields, schema), None if save is None else checked_name(save)
+        named = [video for video in videos if video is not None]
+        chosen = self._selected(flattened(named) if named else None, folder, tag, since, until)
+        with self._library_on(None if stored_only else ray) as (library, workers):
+            rows = Extraction(library, table, stored_only, on_progress, workers).rows(chosen)
+        if name:
+            save_view(self._store, name, rows)
+        return rows
+
+    def drop_view(self, name: str) -> None:
+        """Remove a view that `extract` saved."""
+        from emdb.store.sql.saved import drop_view
+
+        drop_view(self._store, name)
 
     def sql(self, query: str) -> pa.Table:
         """Run one SELECT over the views and `search(text, k)`. It can neither change nor open a file."""
@@ -410,6 +439,18 @@ class Database:
         with suppress(StoreError):
             choices = self._models.choices
         return [*check_models(choices), check_faiss(), *repairs, *stored]
+
+    @contextmanager
+    def _library_on(self, ray: str | None) -> Iterator[tuple[Library, int]]:
+        """The library with its models here or on a Ray cluster, and how many workers run them."""
+        if ray is None:
+            yield self._library, 1
+            return
+        from emdb.models.runtime.remote import models_on_ray
+        from emdb.query.library import Library
+
+        with models_on_ray(ray, self._models) as shared:
+            yield Library(self._store, shared), shared.workers
 
     def _find(self, video: PathLike) -> tuple[VideoRecord, Path | None]:
         """The record, and the file that was named if only its content led to the record."""

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import typer
 
-from emdb.cli import asking, contents, library, memories, options, servers, speakers
+from emdb.cli import asking, contents, extracting, library, memories, options, servers, speakers
 from emdb.cli.render.text import LogHandler, print_error
 from emdb.errors import EmdbError
 
@@ -24,6 +24,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "remember": memories.remember,
     "summary": memories.summary,
     "timeline": memories.timeline,
+    "extract": extracting.extract,
     "sql": library.sql,
     "export": library.export,
     "list": library.list_videos,

@@ -88,6 +88,7 @@ SCHEMAS = {
     ),
     "chapter_marks": _table(position=pa.int32(), start_s=pa.float64(), end_s=pa.float64(), text=pa.string()),
     "outlines": _table(key=pa.string(), summary=pa.string(), chapters=pa.list_(_CHAPTER), model=pa.string()),
+    "extractions": _table(key=pa.string(), start_s=pa.float64(), end_s=pa.float64(), content=pa.string()),
     "tracks": _table(track_id=pa.int32(), label=pa.string(), start_s=pa.float64(), end_s=pa.float64()),
     "turns": _table(start_s=pa.float64(), end_s=pa.float64(), label=pa.string()),  # a spoken line's voice
     "speakers": _table(label=pa.string(), name=pa.string()),

@@ -26,6 +26,7 @@ from emdb.serve.guard import Guard
 from emdb.serve.jobs.runner import Jobs, absolute
 from emdb.serve.login import Login
 from emdb.serve.responses import error_response
+from emdb.serve.routes.extraction import extraction_routes
 from emdb.serve.routes.jobs import ingest_routes, job_routes
 from emdb.serve.routes.library import library_routes
 from emdb.serve.routes.login import login_routes
@@ -105,6 +106,7 @@ def create_app(db: Database, login: Login, watch: Sequence[Path] = ()) -> FastAP
         library_routes(db, jobs),
         video_routes(db, copies),
         query_routes(db, answering),
+        extraction_routes(db, jobs),
         ingest_routes(db, jobs),
         job_routes(jobs),
     ):

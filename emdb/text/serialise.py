@@ -10,7 +10,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -87,6 +87,13 @@ def cell_text(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def batches_of(table: pa.Table) -> Generator[pa.RecordBatch, None, None]:
+    """At least one, so that a table with no rows still has a header."""
+    import pyarrow as pa
+
+    yield from table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)]
 
 
 def csv_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:

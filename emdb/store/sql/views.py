@@ -53,7 +53,7 @@ def _source_field(field: pa.Field) -> pa.Field:
 SOURCES = {
     name: pa.schema([_VIDEO, *(_source_field(field) for field in schema if field.name not in _UNREAD)])
     for name, schema in SCHEMAS.items()
-    if name not in ("features", "chapter_marks")
+    if name not in ("features", "chapter_marks", "extractions")
 }
 SOURCES["videos"] = pa.schema(
     [

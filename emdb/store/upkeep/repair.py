@@ -37,6 +37,7 @@ _COSTS = {
     "videos": "an ingest that this cut short resumes when it is run again",
     "memories": "the lost memories are made again when they are needed, or by `emdb remember`",
     "features": "it is only a cache",
+    "extractions": "saved views may lack rows until `emdb extract --save` is run again",
     "answers": "the lost answers are gone",
     "outlines": "`emdb remember` makes the lost summaries again",
     "tracks": "the next ingest or `emdb remember` makes the lost tracks again",

@@ -28,7 +28,7 @@ const OUTCOMES = {
   failed: ["Failed", "error"],
 };
 const STAGE_NAMES = { preview: "a quick look", frames: "pictures", change: "episodes", text: "screen text" };
-const KIND_NAMES = { summary: "Summary of ", remember: "Memories of ", ingest: "" };
+const KIND_NAMES = { summary: "Summary of ", remember: "Memories of ", extract: "Table of ", ingest: "" };
 
 export const isActive = (job) => job.status !== "finished";
 export const isResumable = (job) => !isActive(job) && (job.stopped || job.error !== null);
@@ -152,6 +152,7 @@ export class JobRow {
           job.stopped ? "Resume" : "Try again",
           changing(() => post(`${url}/resume`)),
         ),
+      job.kind === "extract" && element("a", { className: "link small", href: `#/extract/${job.job_id}` }, "Rows"),
       videoId && element("a", { className: "link small", href: momentHash(videoId) }, "Open"),
       quietButton(holdsCopy ? "Discard" : "Dismiss", changing(dismiss)),
     ];

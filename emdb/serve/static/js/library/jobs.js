@@ -20,6 +20,8 @@ let [asked, answered] = [0, 0];
 
 export const jobsOn = (video) => (jobs ?? []).filter((job) => job.video_id === video.video_id);
 
+export const jobNumbered = (jobId) => jobs?.find((job) => job.job_id === jobId);
+
 export const isBeingRead = (video) =>
   (jobs ?? []).some((job) => job.kind === "ingest" && isActive(job) && video.path.startsWith(job.path));
 
