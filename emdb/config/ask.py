@@ -33,7 +33,7 @@ MAX_OCCURRENCES = 200  # in one answer's evidence
 
 # Whether a moment is what was sought. Support is in log-odds.
 MATCH_WEIGHT = 0.5  # of search's score, beside a model's yes or no
-READ_WEIGHT = 0.4  # of the language model's odds on the options, beside those of the frames
+READ_WEIGHT = 0.7  # of the language model's odds on the options, beside those of the frames
 CHECKED_MARGIN = 4.0  # below the best picture, past which a passage is not checked
 HOPELESS_PASSAGE = -9.0  # a score below which a passage is not read, unless it is the best
 SURE_SUPPORT = 2.0  # no further moment is checked after one this good

@@ -38,9 +38,11 @@ def passages_for(context: QueryContext, subject: str) -> list[Finding]:
     return context.passages[key]
 
 
-def pictures_for(context: QueryContext, subject: str, *others: str) -> list[Finding]:
+def pictures_for(context: QueryContext, subject: str, *, as_asked: bool = False) -> list[Finding]:
+    """The question's own words may count too, since a plan can leave out what tells two scenes apart."""
     answered = [f"{context.question.text} {option}" for option in context.question.options]
-    wordings, cue = (answered, subject) if answered else ([subject, *others], "")
+    wordings = answered or [context.question.text if as_asked else subject]
+    cue = "" if wordings == [subject] else subject
     found = find_pictures(context.library, wordings, context.scope, context.focus, cue)
     return _noted(context, "pictures", found)
 

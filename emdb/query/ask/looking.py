@@ -93,20 +93,6 @@ def _chosen(context: QueryContext, frames: Sequence[Finding]) -> Finding:
     matches = np.array([library.match(footage, option)[peaks].max() for option in question.options])
     odds = scores + config.MATCH_WEIGHT * matches
     chances = softmax(odds)
-    context.note(
-        "dbg",
-        repr(
-            [
-                scores.tolist(),
-                matches.tolist(),
-                [
-                    float(library.match(footage, f"{question.text} {option}")[peaks].mean())
-                    for option in question.options
-                ],
-                [float(library.match(footage, option)[peaks].mean()) for option in question.options],
-            ]
-        ),
-    )
     best = int(chances.argmax())
     context.note("look", f"{question.options[best]}, with a chance of {chances[best]:.2f}")
     text = f"{question.text} {question.options[best]}"

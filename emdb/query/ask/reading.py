@@ -129,7 +129,7 @@ def _wider(
 
 
 def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
-    moments = fetch.pictures_for(context, plan.subject)
+    moments = fetch.pictures_for(context, plan.subject, as_asked=not context.question.after)
     question = plan.question or context.question.text
     here = fetch.at_playhead(context, moments, plan.subject)
     is_read = not here and bool(moments) and is_page(context.library, moments[0])
@@ -138,7 +138,6 @@ def look_at(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     elif is_read:
         # Shown a page, a vision model makes up what it says.
         yield from islice(search(context, plan), 1)
-        moments = fetch.pictures_for(context, plan.subject, context.question.text)  # it may name the page
     passages = [
         passage
         for passage in fetch.passages_for(context, plan.subject)

@@ -16,12 +16,14 @@ from emdb.query.ask.looking import pictures_of
 from emdb.query.ask.streaming import Stream
 from emdb.query.findings import Finding
 from emdb.query.memory import timeline
+from emdb.query.memory.notes import save_notes
 from emdb.query.memory.prompts import labelled
 from emdb.query.odds import logit, sigmoid, softmax
 from emdb.query.options import chance_of_yes, option_scores
 from emdb.query.question import LETTERS
 from emdb.schemas.footage import Picture
 from emdb.text.languages import may_be_english
+from emdb.text.words import asked_words, missing_words
 
 
 def as_prompt(context: QueryContext, notes: Notes, *, with_ends: bool = False) -> Prompt:
@@ -70,7 +72,7 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str)
         prompts.answer(question, kind, may_refuse=may_refuse),
     ]
     videos = (entry.footage.video.video_id for entry in shown)
-    given = " ".join([prompts.asked(question), *notes.remarks, *videos])
+    given = " ".join([prompts.answer(question, kind), *notes.remarks, *videos])
     stream = Stream(context.on_text if is_streamed else None, lambda part: has_own_figure(part, given, shown))
     [text] = model.generate([asked], context.budget.reply_tokens, stream.add if is_streamed else None)
     text = checked_list(text, given, shown) if kind == "list" else stream.finish(text)
@@ -79,6 +81,7 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str)
         context.note("check", f"dropped, as the video does not bear it out: {timeline.quoted(text)}")
         return None
     cited = tuple(notes.moments) or matched(text, question.text, shown)
+    _keep_what_was_seen(context, text, notes)
     if notes.support is not None:
         confidence = _confidence(context, "located", coverage, coverage)
     else:
@@ -89,13 +92,21 @@ def answer_from(context: QueryContext, notes: Notes, coverage: float, kind: str)
     return Verdict(text, True, confidence, cited, is_streamed=is_streamed, read=_passages(notes))
 
 
+def _keep_what_was_seen(context: QueryContext, answer: str, notes: Notes) -> None:
+    """For later questions, if the vision model said the same of several frames."""
+    added = missing_words(asked_words(answer), context.question.text)
+    replies = [entry for entry in notes.entries if entry.source == "reply"]
+    agreeing = [reply for reply in replies if added and not missing_words(added, reply.text)]
+    if context.memories and len(agreeing) > max(len(replies) / 2, 1):
+        save_notes(context.library, [(agreeing[0], answer)])
+
+
 def _choice(context: QueryContext, notes: Notes, coverage: float) -> Verdict:
     model, question = context.library.models.answerer, context.question
     seen = [entry.option_odds for entry in notes.entries if entry.option_odds]
     read = replace(notes, entries=[entry for entry in notes.entries if not entry.option_odds])
     evidence, orders = prompts.notes(as_prompt(context, read)), context.budget.option_orders
     scores = option_scores(model, evidence, prompts.asked(question), question.options, orders)
-    context.note("dbglm", repr(scores.tolist()))
     chances = softmax(config.READ_WEIGHT * scores + np.mean(seen, axis=0) if seen else scores)
     best = int(chances.argmax())
     text, found = question.options[best], coverage >= config.COVERED_LOG_ODDS

@@ -13,13 +13,14 @@ from emdb.config import memory as config
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage, spread
 from emdb.query.library import Library
-from emdb.query.memory import prompts
-from emdb.query.memory.captions import told_in_captions
+from emdb.query.memory import prompts, timeline
+from emdb.query.memory.captions import main_clauses, told_in_captions
 from emdb.query.memory.narratives import narrate
 from emdb.query.memory.objects import confirmed, sight
 from emdb.query.memory.relations import count_evolution, location_evolution
 from emdb.query.search.frames import frames_of
-from emdb.schemas.footage import NOTE_KEY_PREFIX, Memory
+from emdb.query.search.pages import is_page
+from emdb.schemas.footage import NOTE_KEY_PREFIX, Memory, Picture
 from emdb.text.timecodes import format_span
 
 
@@ -142,7 +143,11 @@ class MemoryBuilder:
         if library.models.budget("narrator").frames_at_once == 1 and not any(
             source.as_in_paper for source in sources
         ):
-            reports = told_in_captions(library, pictures)
+            reports = told_in_captions(library, list(map(self._scenes, sources, pictures)))
+            reports = [
+                main_clauses(report) if source.is_episode else report
+                for source, report in zip(sources, reports, strict=True)
+            ]
         else:
             asked = list(map(prompts.narrative, pictures))
             reports = library.models.narrator.generate(asked, config.NARRATIVE_TOKENS)
@@ -150,6 +155,16 @@ class MemoryBuilder:
         for source, report in zip(sources, reports, strict=True):
             built.append(self._memory(source, self._told(source, report, built)))
         return built
+
+    def _scenes(self, source: Excerpt, pictures: Sequence[Picture]) -> list[Picture]:
+        """Without an episode's pages, which a small narrator misdescribes and whose words tell more."""
+        footage = self._library.footage(source.content_hash)
+        is_told = source.is_episode and timeline.read(footage, source.span)
+        return [
+            picture
+            for picture in pictures
+            if not (is_told and is_page(self._library, Finding(footage, source.span, picture.time_s)))
+        ]
 
     def _told(self, source: Excerpt, report: str, unsaved: Sequence[Memory]) -> str:
         if not source.is_episode:

@@ -8,12 +8,16 @@ from collections.abc import Sequence
 from emdb.config import memory as config
 from emdb.query.library import Library
 from emdb.query.memory import prompts
+from emdb.query.memory.cast import with_usual_name
 from emdb.query.memory.objects import sight
 from emdb.schemas.footage import Picture
 from emdb.text.words import coverage
 
 _THEN = " Then "
 _SURMISE = re.compile(r",? (?:possibly|likely|probably|perhaps|suggesting|indicating|which appears)\b.*")
+_AFTERTHOUGHT = re.compile(
+    r", (?:with|while|surrounded|looking)\b[^.]*| with (?:[\w,-]+ ){1,6}in the background[^.]*"
+)
 _READING = re.compile(r"(?:,? (?:with|that|titled|called|and|showing|displaying)(?: [\w-]+){0,3})?:? \".*")
 _NOBODY = re.compile(r"\b(?:empty|deserted|unoccupied|nobody|no (?:one|people|person))\b", re.IGNORECASE)
 _OPENING = re.compile(r"^(?:the|this) (?:image|picture) (?:shows|depicts|features|is) ", re.IGNORECASE)
@@ -23,9 +27,21 @@ def told_in_captions(library: Library, episodes: Sequence[Sequence[Picture]]) ->
     asked = [prompts.caption(picture) for pictures in episodes for picture in pictures]
     captions = map(_plain, library.models.narrator.generate(asked, config.CAPTION_TOKENS))
     return [
-        _told(library, {picture: _uncontradicted(library, picture, next(captions)) for picture in pictures})
+        _told(library, {picture: _checked(library, picture, next(captions)) for picture in pictures})
+        if pictures
+        else ""
         for pictures in episodes
     ]
+
+
+def main_clauses(report: str) -> str:
+    """A small narrator embroiders the end of a sentence."""
+    return _AFTERTHOUGHT.sub("", report)
+
+
+def _checked(library: Library, picture: Picture, caption: str) -> str:
+    footage, caption = library.footage(picture.content_hash), _uncontradicted(library, picture, caption)
+    return with_usual_name(library, footage, footage.frame_at(picture.time_s), caption)
 
 
 def _uncontradicted(library: Library, picture: Picture, caption: str) -> str:

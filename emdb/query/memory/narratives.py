@@ -18,5 +18,6 @@ def narrate(library: Library, footage: Footage, span: Span, seen: str, before: s
     [text] = library.models.answerer.generate(
         [prompts.episode(before, seen, words)], config.EPISODE_TOKENS, primer=prompts.NARRATING
     )
-    sources = " ".join([before, seen, *(entry.text for entry in words)])
+    # The episode before is no source: it may lend a name, and no more.
+    sources = " ".join([seen, *(entry.text for entry in words)])
     return supported(text, sources, config.PARAPHRASE_SHARE if words else config.RETOLD_SHARE) or seen

@@ -111,9 +111,12 @@ def only_new_text(entries: Iterable[Finding]) -> Iterator[Finding]:
             yield entry
             continue
         new = []
+        shown = set(map(letters, entry.text.splitlines()))  # a line is no slip of one that stands beside it
         for text in entry.text.splitlines():
             key = letters(text)
-            same_figures = [other for other in recent if _figures(other) == _figures(key)]
+            same_figures = [
+                other for other in recent if other not in shown and _figures(other) == _figures(key)
+            ]
             if key and key not in seen and not get_close_matches(key, same_figures, 1, SAME_LINE_RATIO):
                 new.append(text)
                 recent.append(key)
