@@ -73,7 +73,7 @@ class Planner:
         }
         marks_s = {stage: kept_s.get(stage, 0.0) for stage in stages if kept_s.get(stage) != FINISHED}
         if marks_s:  # naming a model can import torch, which an unchanged library should not wait for
-            runnable = _runnable(request.stages, self._models)
+            runnable = runnable_stages(request.stages, self._models)
             marks_s = {stage: mark_s for stage, mark_s in marks_s.items() if stage in runnable}
         restarted = frozenset(stage for stage in marks_s if stage in again and stage in record.marks_s)
         screen = []
@@ -135,7 +135,7 @@ def _have_subtitles_changed(record: VideoRecord, then: SpeechSource, stamp: str)
     return stamp != then.subtitles_stamp and (bool(stamp) or has_warning)
 
 
-def _runnable(stages: Mapping[str, bool], models: Models) -> list[str]:
+def runnable_stages(stages: Mapping[str, bool], models: Models) -> list[str]:
     """Pass over the stages that the profile has no model for, unless they were asked for by name."""
     lacking = {
         stage: role for stage in stages for role in reversed(STAGE_ROLES[stage]) if not models.name(role)

@@ -136,7 +136,7 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
     previous: Sample | None = None
 
     def flush(end_s: float) -> Generator[Chunk, None, dict[str, pa.Table]]:
-        rows = {name: _table(name, chunk_s, stage.flush(end_s)) for name, stage in stages.items()}
+        rows = {name: stage_table(name, chunk_s, stage.flush(end_s)) for name, stage in stages.items()}
         for stage in stages.values():
             if stage.warning:
                 yield Chunk({}, chunk_s, warning=stage.warning)
@@ -151,10 +151,7 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
                 chunk_s = sample.time_s
                 due = [name for name, mark_s in marks_s.items() if mark_s <= chunk_s]
                 stages = {name: PICTURE_STAGES[name](models, previous) for name in due}
-            light = replace(sample, larger=None)  # a batch of full-size frames would take too much memory
-            for stage in stages.values():
-                if stage.takes_glimpses or not sample.is_glimpse:
-                    stage.feed(sample if stage.needs_source_size else light)
+            feed_stages(stages.values(), sample)
             previous = previous if sample.is_glimpse else sample
             yield sample.time_s
     if stages and previous:
@@ -162,9 +159,16 @@ def _read_pictures(video: Video, marks_s: Mapping[str, float], models: Models) -
         yield Chunk(rows, previous.time_s + 1, reader.duration_s, reader.warning)
 
 
+def feed_stages(stages: Iterable[PictureStage], sample: Sample) -> None:
+    light = replace(sample, larger=None)  # a batch of full-size frames would take too much memory
+    for stage in stages:
+        if stage.takes_glimpses or not sample.is_glimpse:
+            stage.feed(sample if stage.needs_source_size else light)
+
+
 def _read_preview(video: Video, models: Models) -> _Lane:
     if rows := (yield from preview_rows(video, models)):
-        yield Chunk({"frames": _table("frames", 0.0, rows)}, PREVIEWED)
+        yield Chunk({"frames": stage_table("frames", 0.0, rows)}, PREVIEWED)
 
 
 def _read_speech(events: Iterator[speech.SpeechChunk | float]) -> _Lane:
@@ -174,11 +178,11 @@ def _read_speech(events: Iterator[speech.SpeechChunk | float]) -> _Lane:
         elif event.rows is None:
             yield Chunk({}, event.chunk_s, warning=event.warning)
         else:
-            rows = {"speech": _table("speech", event.chunk_s, event.rows)}
+            rows = {"speech": stage_table("speech", event.chunk_s, event.rows)}
             yield Chunk(rows, event.chunk_s + config.CHUNK_S, warning=event.warning)
 
 
-def _table(stage: str, chunk_s: float, rows: list[Row]) -> pa.Table:
+def stage_table(stage: str, chunk_s: float, rows: list[Row]) -> pa.Table:
     schema = SCHEMAS[STAGE_TABLES[stage]]
     schema = schema.remove(schema.get_field_index("content_hash"))
     return pa.Table.from_pylist([{**row, "chunk_s": chunk_s} for row in rows], schema)

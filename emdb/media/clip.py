@@ -2,9 +2,10 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -30,14 +31,31 @@ _BT709_MATRIX = 1
 LEAD_S = 2.0  # start reading this early: audio may be stored ahead, and its decoder needs priming
 
 
+class Part(NamedTuple):
+    """A span of a file."""
+
+    path: Path
+    start_s: float
+    end_s: float
+
+
 def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
     """Re-encodes, to start on the very frame. A span that outlasts the video ends with it."""
+    check_span(start_s, end_s)
+    return join_parts([Part(source, start_s, end_s)], output)
+
+
+def check_span(start_s: float, end_s: float) -> None:
     if not 0 <= start_s < end_s:
         raise InputError("a clip must start at 0:00 or later, and end after it starts")
-    name = printable_name(output)
+
+
+def join_parts(parts: Sequence[Part], output: Path) -> Path:
+    """A clip of the parts end to end, in the size and with the tracks of the first."""
+    name, source = printable_name(output), parts[0].path
     stream_start = read_stream_start(source)
     try:
-        if output.exists() and output.samefile(source):
+        if output.exists() and any(output.samefile(part.path) for part in parts):
             raise InputError(f"{name} is the video itself; name another file for the clip")
         if output.exists() and not output.is_file():
             raise InputError(f"{name} is a folder or device; name a file for the clip")
@@ -45,16 +63,16 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
         with tempfile.TemporaryDirectory(prefix=".emdb-clip-", dir=output.parent) as folder:
             draft = Path(folder, "clip").absolute()
             with (
-                open_source(source, stream_start) as picture,
-                open_source(source, stream_start) as sound,
+                open_source(source, stream_start) as first,
                 av.open(
                     f"file:{draft}", "w", kind.container, container_options=kind.container_options
                 ) as clip,
             ):
                 if stream_start.display and kind.picture_codec:
-                    _write(clip, kind, picture, sound, stream_start.display, start_s, end_s)
-                elif sound.audio:
-                    _write_sound(clip, kind, sound, start_s, end_s)
+                    video = _add_video(clip, kind, first, stream_start.display)
+                    _write(clip, video, _add_audio(clip, kind) if first.audio else None, parts)
+                elif first.audio:
+                    _write_sound(clip, _add_audio(clip, kind), parts)
                 else:
                     raise InputError(f"{name} would hold sound only, and the video has none; end it in .mp4")
             draft.replace(output)
@@ -64,20 +82,9 @@ def cut_clip(source: Path, start_s: float, end_s: float, output: Path) -> Path:
 
 
 def _write(
-    clip: OutputContainer,
-    kind: ClipFormat,
-    picture: Source,
-    sound: Source,
-    display: Display,
-    start_s: float,
-    end_s: float,
+    clip: OutputContainer, video: av.VideoStream, audio: av.AudioStream | None, parts: Sequence[Part]
 ) -> None:
-    sound.seek(start_s - LEAD_S)
-    video = _add_video(clip, kind, picture, display)
-    audio = _add_audio(clip, kind) if sound.audio else None
-    blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
-    pending = np.zeros((0, 2), np.float32)
-    written = 0
+    written, ticks = 0, 0  # samples of sound, and the picture's length so far
     lengths: dict[int | None, int] = {}  # the encoder drops durations; the last one ends the clip
 
     def mux_video(frame: av.VideoFrame | None) -> None:
@@ -86,33 +93,42 @@ def _write(
             clip.mux(packet)
 
     size = video.codec_context.width, video.codec_context.height
-    for frame, until_s in _frames(picture, display, size, start_s, end_s):
-        lengths[frame.pts] = round(until_s * _TICKS_HZ) - (frame.pts or 0)
-        mux_video(frame)
-        while audio and (due := min(round(until_s * CLIP_RATE_HZ) - written, CLIP_RATE_HZ)) > 0:
-            if not len(pending):
-                pending = next(blocks, np.zeros((due, 2), np.float32))
-            block = sound_frame(pending[:due], written)
-            written, pending = written + block.samples, pending[due:]
-            clip.mux(audio.encode(block))
+    for path, start_s, end_s in parts:
+        stream_start, first_tick = read_stream_start(path), ticks
+        assert stream_start.display
+        with open_source(path, stream_start) as picture, open_source(path, stream_start) as sound:
+            sound.seek(start_s - LEAD_S)
+            blocks = sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo")
+            pending = np.zeros((0, 2), np.float32)
+            for frame, until_s in _frames(picture, stream_start.display, size, start_s, end_s):
+                frame.pts, ticks = ticks, first_tick + round(until_s * _TICKS_HZ)
+                lengths[frame.pts] = ticks - frame.pts
+                mux_video(frame)
+                wanted = round(ticks * CLIP_RATE_HZ / _TICKS_HZ)
+                while audio and (due := min(wanted - written, CLIP_RATE_HZ)) > 0:
+                    if not len(pending):
+                        pending = next(blocks, np.zeros((due, 2), np.float32))
+                    block = sound_frame(pending[:due], written)
+                    written, pending = written + block.samples, pending[due:]
+                    clip.mux(audio.encode(block))
     mux_video(None)
     if audio:
         clip.mux(audio.encode(None))
 
 
-def _write_sound(
-    clip: OutputContainer, kind: ClipFormat, sound: Source, start_s: float, end_s: float
-) -> None:
-    sound.seek(start_s - LEAD_S)
-    audio = _add_audio(clip, kind)
-    written, wanted = 0, math.ceil(min(end_s - start_s, MAX_DURATION_S) * CLIP_RATE_HZ)
-    for samples in sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo"):
-        block = sound_frame(samples[: wanted - written], written)
-        clip.mux(audio.encode(block))
-        if (written := written + block.samples) == wanted:
-            break
+def _write_sound(clip: OutputContainer, audio: av.AudioStream, parts: Sequence[Part]) -> None:
+    written = 0
+    for path, start_s, end_s in parts:
+        wanted = written + math.ceil(min(end_s - start_s, MAX_DURATION_S) * CLIP_RATE_HZ)
+        with open_source(path, read_stream_start(path)) as sound:
+            sound.seek(start_s - LEAD_S)
+            for samples in sound_blocks(sound, start_s, CLIP_RATE_HZ, "stereo"):
+                block = sound_frame(samples[: wanted - written], written)
+                clip.mux(audio.encode(block))
+                if (written := written + block.samples) == wanted:
+                    break
     if not written:
-        raise InputError(f"{format_time(start_s)} is not inside the sound, which ends before it")
+        raise InputError(f"{format_time(parts[0].start_s)} is not inside the sound, which ends before it")
     clip.mux(audio.encode(None))
 
 
@@ -144,7 +160,7 @@ def _add_video(clip: OutputContainer, kind: ClipFormat, source: Source, display:
 def _frames(
     source: Source, display: Display, size: tuple[int, int], start_s: float, end_s: float
 ) -> Iterator[tuple[av.VideoFrame, float]]:
-    """The frames on screen during the span, each with its end, on the clip's clock."""
+    """The frames on screen during the span, each with its end, counted from the span's start."""
     converter, scaler = FrameConverter(display, CLIP_SIDE_PX), VideoReformatter()
     at_s, until_s = start_s, 0.0
     for shown, until_s in held(pictures_from(source, start_s)):
@@ -157,7 +173,7 @@ def _frames(
         frame = scaler.reformat(
             rgb, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
         )
-        frame.pts, frame.time_base = round((at_s - start_s) * _TICKS_HZ), Fraction(1, _TICKS_HZ)
+        frame.time_base = Fraction(1, _TICKS_HZ)
         at_s = min(until_s, max(end_s, start_s + ROUNDING_S))
         yield frame, at_s - start_s
         if at_s >= end_s - ROUNDING_S:

@@ -29,7 +29,7 @@ _PLAYLIST_SIGNS = (b"#extm3u", b"ffconcat", b"<mpd", b"[playlist]", b"<asx")
 _HEAD_BYTES = 1024
 _SAME_RATE_SHARE = 0.05
 # PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise. PyAV 19 dropped the argument.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 _NO_INDEX = "is cut off or damaged: its index (the moov atom) is lost; copy or download it again"
 STILL_IMAGE = "is a still image, not a video; to search by it, use `emdb search --image`"
@@ -53,7 +53,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
                 "protocol_whitelist": "file",
                 "fflags": "+sortdts",  # read an AVI by its index, so that damage shifts no later time
             },
-            **_LENIENT_TAGS,
+            **LENIENT_TAGS,
         )
     except av.FFmpegError as error:
         cause = _why_unreadable(path, head)

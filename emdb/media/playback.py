@@ -1,7 +1,7 @@
 """What a browser must know to play a file, and an MP4 of it for when it cannot."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from heapq import merge
 from pathlib import Path
@@ -13,10 +13,19 @@ from emdb.config.media import CLIP_RATE_HZ
 from emdb.errors import MediaError
 from emdb.media.audio import sound_blocks
 from emdb.media.clip import sound_frame
+from emdb.media.container import open_container
 from emdb.media.files import refusal
 from emdb.media.source import Source, open_source, read_stream_start
 
-_BROWSER_PICTURES = ("h264", "hevc", "vp9", "av1")
+# A browser checks only that it has such a decoder, and reads the true profile from the file.
+_BROWSER_PICTURES = {
+    "h264": "avc1.640028",
+    "hevc": "hvc1.1.6.L120.90",
+    "vp9": "vp09.00.40.08",
+    "av1": "av01.0.08M.08",
+}
+_CODEC_NAMES = {**_BROWSER_PICTURES, "aac": "mp4a.40.2"}
+_FRAGMENTED = {"movflags": "empty_moov+delay_moov+default_base_moof+frag_keyframe"}
 _Timed = Iterator[tuple[float, av.Packet]]
 
 
@@ -34,24 +43,36 @@ def read_playback(path: Path) -> Playback:
         return Playback(stream_start.origin_s, codec, path.stat().st_size)
 
 
-def repack(path: Path, output: Path, stop: threading.Event) -> None:
-    """An MP4 on emdb's clock, with AAC sound. The picture is copied, or left out if no browser shows it."""
+def media_type(path: Path) -> str:
+    """An MP4's type with its codecs, which a browser must be told before it is fed fragments."""
+    with open_container(path) as container:
+        return f'video/mp4; codecs="{",".join(_CODEC_NAMES[_codec(stream)] for stream in container.streams)}"'
+
+
+def repack(path: Path, output: Path, stop: threading.Event, *, is_fragment: bool = False) -> None:
+    """An MP4 on emdb's clock, with AAC sound. The picture is copied, or left out if no browser shows it.
+
+    A fragment is for a page to append to what it is playing.
+    """
+    options = _FRAGMENTED if is_fragment else {}
     try:
         try:
-            _write(path, output, stop, _BROWSER_PICTURES)
+            _write(path, output, stop, _BROWSER_PICTURES, options)
         except av.error.ArgumentError:  # packets that MP4 cannot hold, such as those without times
-            _write(path, output, stop, ())
+            _write(path, output, stop, (), options)
     except (OSError, ValueError, av.FFmpegError) as error:
         cause = getattr(error, "strerror", error)
         raise refusal(path, f"cannot be converted for the browser: {cause}") from error
 
 
-def _write(path: Path, output: Path, stop: threading.Event, picture_codecs: Sequence[str]) -> None:
+def _write(
+    path: Path, output: Path, stop: threading.Event, picture_codecs: Collection[str], options: dict[str, str]
+) -> None:
     stream_start = read_stream_start(path)
     with (
         open_source(path, stream_start) as seen,
         open_source(path, stream_start) as heard,
-        av.open(f"file:{output}", "w", format="mp4") as copy,
+        av.open(f"file:{output}", "w", format="mp4", container_options=options) as copy,
     ):
         runs = []
         if seen.picture and _codec(seen.picture) in picture_codecs:

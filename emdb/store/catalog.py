@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,8 @@ from emdb.schemas.results import Video, VideoWarning
 from emdb.schemas.tables import STAGE_TABLES
 
 TABLE_STAGES = {table: stage for stage, table in STAGE_TABLES.items()}
-_CONVERTED = ("status", "stages", "recorded_at", "tags", "warnings")
+_CONVERTED = ("status", "stages", "recorded_at", "tags", "warnings", "kept_from_s")
+_KEPT_FROM = "kept_from"  # a mark among the stages' own, before which a stream's rows no longer count
 _PLAIN_COLUMNS = [column.name for column in fields(Video) if column.name not in _CONVERTED]
 
 
@@ -37,6 +38,7 @@ class CatalogEntry:
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> CatalogEntry:
         marks_s = {mark["stage"]: mark["mark_s"] for mark in row["marks_s"]}
+        kept_from_s = marks_s.pop(_KEPT_FROM, 0.0)
         finished = tuple(stage for stage in STAGE_TABLES if marks_s.get(stage) == FINISHED)
         video = Video(
             **{name: row[name] for name in _PLAIN_COLUMNS},
@@ -45,7 +47,10 @@ class CatalogEntry:
             recorded_at=row["recorded_at"] and datetime.fromisoformat(row["recorded_at"]),
             tags=tuple(row["tags"]),
             warnings=tuple(VideoWarning(**warning) for warning in row["warnings"]),
+            kept_from_s=kept_from_s,
         )
+        if video.is_stream and "frames" not in finished:
+            video = replace(video, status="live", stages=tuple(filter(marks_s.get, STAGE_TABLES)))
         counts = {count["table"]: count["rows"] for count in row["row_counts"]}
         scales = row["spatial_scale"], row["flow_scale"]
         stamp = row["size_bytes"], row["modified_ns"]
@@ -59,6 +64,8 @@ class CatalogEntry:
             {"stage": stage, "mark_s": mark_s} for stage, mark_s in sorted(self.record.marks_s.items())
         ]
         video = self.record.video
+        if video.kept_from_s:
+            marks_s.append({"stage": _KEPT_FROM, "mark_s": video.kept_from_s})
         return {
             **vars(self.record),
             **asdict(video),
@@ -95,7 +102,21 @@ class Catalog:
         positions = self.positions(rows)
         if table not in TABLE_STAGES:
             return rows.filter(pc.is_valid(positions))
-        return rows.filter(pc.less(rows["chunk_s"], self._marks_s[table].take(positions)))
+        counts = pc.less(rows["chunk_s"], self._marks_s[table].take(positions))
+        if self.kept_from_s:
+            is_kept = pc.greater_equal(rows["chunk_s"], self._kept_from_s.take(positions))
+            counts = pc.and_(counts, pc.or_(is_kept, pc.less(rows["chunk_s"], 0)))
+        return rows.filter(counts)
+
+    @cached_property
+    def kept_from_s(self) -> dict[int, float]:
+        """By serial, for the streams that have dropped footage."""
+        starts_s = {entry.serial: entry.record.video.kept_from_s for entry in self.entries.values()}
+        return {serial: start_s for serial, start_s in starts_s.items() if start_s}
+
+    @cached_property
+    def _kept_from_s(self) -> pa.Array:
+        return pa.array([entry.record.video.kept_from_s for entry in self.entries.values()], pa.float64())
 
     @cached_property
     def _hashes(self) -> pa.Array:

@@ -20,6 +20,7 @@ from emdb.schemas.results import Episode, Video, VideoWarning
 from emdb.schemas.tables import DERIVED_TABLES, EMBEDDED_STAGES, SCHEMAS, STAGE_TABLES
 from emdb.store.catalog import TABLE_STAGES, Catalog, CatalogEntry
 from emdb.store.disk.folder import Folder
+from emdb.store.disk.pieces import PieceFolder
 from emdb.store.lance import Expr, col
 from emdb.store.migration import read_records
 from emdb.store.tables import Tables, as_rows, ingested_before, of_video
@@ -124,7 +125,7 @@ class Ledger:
             for table, part in labelled.items():
                 self.tables.append(table, part)
             serial = known.serial if known else secrets.randbits(63)
-            self._put_entry(CatalogEntry(record, serial, _row_counts(known, labelled)))
+            self.put_entry(CatalogEntry(record, serial, _row_counts(known, labelled)))
             if self._seen_by_ingest is not None:
                 self._seen_by_ingest.add(content_hash)
 
@@ -133,7 +134,7 @@ class Ledger:
         with self.folder.writing():
             known = self.catalog().entries.get(content_hash)
             if known and (changed := change(known.record)) != known.record:
-                self._put_entry(replace(known, record=changed))
+                self.put_entry(replace(known, record=changed))
             return self.record(content_hash)
 
     def retag(self, video: Video, changes: Sequence[str], remove: bool) -> Video:
@@ -168,7 +169,7 @@ class Ledger:
             marks_s = {**known.record.marks_s, **dict.fromkeys(stages, 0.0)}
             warnings = (warning for warning in known.record.video.warnings if warning.stage not in stages)
             record = replace(known.record, marks_s=marks_s).with_warnings(warnings)
-            self._put_entry(replace(known, record=record, serial=secrets.randbits(63)))
+            self.put_entry(replace(known, record=record, serial=secrets.randbits(63)))
             for stage in stages:
                 self.tables.delete(STAGE_TABLES[stage], own)
 
@@ -185,7 +186,7 @@ class Ledger:
                 for stage, mark_s in grown.marks_s.items()
             }
             record = replace(grown, video=replace(grown.video, tags=known.record.video.tags))
-            self._put_entry(CatalogEntry(record, secrets.randbits(63), counts))
+            self.put_entry(CatalogEntry(record, secrets.randbits(63), counts))
             self.discard_uncommitted(content_hash)
 
     def discard_uncommitted(self, content_hash: str) -> None:
@@ -203,7 +204,7 @@ class Ledger:
             kept = self.count_ingested(table, content_hash, mark_s)
             record = replace(known.record, marks_s={**known.record.marks_s, stage: mark_s})
             entry = CatalogEntry(record, secrets.randbits(63), {**known.row_counts, table: kept})
-            self._put_entry(entry)
+            self.put_entry(entry)
             self.delete_past_mark(table, entry)
 
     def accept_gaps(self, content_hash: str, stage: str) -> None:
@@ -217,7 +218,7 @@ class Ledger:
             kept = self.count_ingested(table, content_hash, known.mark_s(table))
             if stage == "frames" and not kept:  # or questions would expect frames
                 record = replace(record, marks_s={**record.marks_s, stage: 0.0})
-            self._put_entry(CatalogEntry(record, secrets.randbits(63), {**known.row_counts, table: kept}))
+            self.put_entry(CatalogEntry(record, secrets.randbits(63), {**known.row_counts, table: kept}))
 
     def count_ingested(self, table: str, content_hash: str, mark_s: float) -> int:
         return self.tables.count(table, ingested_before(content_hash, mark_s))
@@ -243,8 +244,9 @@ class Ledger:
             self.folder.backup.drop_record(content_hash)
             self.tables.delete("videos", of_video(content_hash))  # from here on none of its rows count
             self._delete_rows(content_hash)
+            PieceFolder(self.folder.path, content_hash).delete()
 
-    def _put_entry(self, entry: CatalogEntry) -> None:
+    def put_entry(self, entry: CatalogEntry) -> None:
         """Needs the folder's write lock."""
         content_hash, catalog = entry.record.video.content_hash, self.catalog()
         row = as_rows("videos", [entry.to_row()])

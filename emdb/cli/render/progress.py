@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import rich.progress
 
 _LINE_INTERVAL_S = 15.0  # between lines when stderr is not a terminal; keeps an overnight log short
+_LIVE_LINE_INTERVAL_S = 600.0  # likewise for a stream, whose log runs for months
 
 
 def live_display(*columns: rich.progress.ProgressColumn) -> rich.progress.Progress:
@@ -68,6 +69,10 @@ class ProgressDisplay:
             name += f", {progress.stages[0]}" if len(progress.stages) == 1 else ""
         self._update(f"{progress.path}{progress.stages}", name, progress.done_s, progress.duration_s, state)
 
+    def recording(self, progress: Progress) -> None:
+        state = f"searchable up to {format_time(progress.done_s)}"
+        self._update(progress.path, progress.path, progress.done_s, 0.0, state, _LIVE_LINE_INTERVAL_S)
+
     def reset(self) -> None:
         """Clear the display between the jobs of a long-running command."""
         self._jobs.clear()
@@ -78,7 +83,9 @@ class ProgressDisplay:
     def asking(self, done: int, total: int) -> None:
         self._update("questions", "questions", done, total, f"{done} of {total}")
 
-    def _update(self, key: str, name: str, done: float, total: float, state: str) -> None:
+    def _update(
+        self, key: str, name: str, done: float, total: float, state: str, every_s: float = _LINE_INTERVAL_S
+    ) -> None:
         now_s = time.monotonic()
         if key not in self._jobs:
             self._clear_bars()
@@ -91,7 +98,7 @@ class ProgressDisplay:
             if key not in self._bar_ids:
                 self._bar_ids[key] = self._bars.add_task(name, total=total or None, state=state)
             self._bars.update(self._bar_ids[key], completed=done, state=state)
-        elif job.printed_at_s is None or now_s - job.printed_at_s >= _LINE_INTERVAL_S:
+        elif job.printed_at_s is None or now_s - job.printed_at_s >= every_s:
             job.printed_at_s = now_s
             note(f"{name}: {state}")
 

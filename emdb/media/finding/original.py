@@ -14,6 +14,8 @@ from emdb.text.files import real_path
 
 
 def original_file(record: VideoRecord) -> Path:
+    if record.video.is_stream:
+        raise MediaError(f"{record.video.video_id} is a stream, and has no one file; cut a clip out of it")
     path = real_path(record.video.path)
     if not path.exists():
         raise refusal(path, "is gone; put it back, or ingest it from where it is now")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +32,9 @@ class FrameReader:
         max_side_px: int = FRAME_SIDE_PX,
         larger_side_px: int = 0,
         per_second: int = 1,
+        lead_s: float = 0.0,
     ) -> None:
+        """Times count from `lead_s` after the first picture."""
         self.duration_s = 0.0  # both are known once the frames run out
         self.warning: VideoWarning | None = None
         self._path = path
@@ -39,6 +42,7 @@ class FrameReader:
         self._max_side_px = max_side_px
         self._larger_side_px = larger_side_px  # of `Frame.larger`, which keeps the decoded picture alive
         self._per_second = per_second
+        self._lead_s = lead_s
 
     def __iter__(self) -> Iterator[Frame]:
         stream_start = read_stream_start(self._path)
@@ -54,11 +58,12 @@ class FrameReader:
         def chosen(lens: Source) -> Iterator[av.Packet]:
             return lens.packets(lens.video) if stream_start.interlaced else needed_packets(lens, per_second)
 
-        with open_source(self._path, stream_start) as source:
+        led = replace(stream_start, origin_s=stream_start.origin_s + self._lead_s)
+        with open_source(self._path, led) as source:
             for shown, until_s in held(whole_pictures(source, chosen)):
                 source.check_length(until_s)
                 self.duration_s = max(self.duration_s, round(until_s, 3))
-                samples = range(due, max(1, next_sample(until_s, per_second)))
+                samples = range(due, max(not self._lead_s, next_sample(until_s, per_second)))
                 if samples:
                     try:
                         pixels = converter.paint(shown)

@@ -137,6 +137,19 @@ class Folder:
                     held.enter_context(lock.acquire())
             yield
 
+    @contextmanager
+    def locked_at_once(self, name: str, refusal: str) -> Iterator[None]:
+        """Like `locked`, but raises where that would wait."""
+        self.marker()
+        with ExitStack() as held:
+            with explained(self.path, "write to"):
+                self._locks.mkdir(parents=True, exist_ok=True)
+                try:
+                    held.enter_context(FileLock(self._locks / name, blocking=False, fallback_to_soft=False))
+                except Timeout:
+                    raise StoreError(refusal) from None
+            yield
+
     def _require_hard_links(self) -> None:
         if self._links_work:
             return

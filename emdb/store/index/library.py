@@ -6,9 +6,13 @@ it, drops the videos that were forgotten since, and adds the rows that were comm
 
 import logging
 import math
+import operator
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,17 +21,26 @@ import pyarrow.compute as pc
 from emdb.config import store as config
 from emdb.errors import StoreError
 from emdb.schemas.footage import Floats
-from emdb.store.catalog import Catalog, CatalogEntry
+from emdb.schemas.results import Video
+from emdb.store.catalog import Catalog
 from emdb.store.disk.faults import explained
 from emdb.store.index.exact import nearest_exactly
 from emdb.store.index.faiss_process import new_index
 from emdb.store.index.state import UNREADABLE, Coverage, IndexState
-from emdb.store.lance import Expr
+from emdb.store.lance import Expr, col
 from emdb.store.ledger import Ledger
 from emdb.store.reads import VIDEO_COLUMNS, vectors_of
 from emdb.store.tables import of_videos
 
 log = logging.getLogger(__name__)
+
+
+class _Stretch(NamedTuple):
+    """The chunks of a video that start within a span."""
+
+    video: Video
+    start_s: float
+    end_s: float
 
 
 def search_rows(rows: pa.Table, query: Floats, k: int) -> pa.Table | None:
@@ -63,7 +76,9 @@ class LibraryIndex:
                 state, self._level_with = self._load(), None
             if self._ledger.catalog() is not self._level_with:
                 self._level_with = self._catch_up(state)
-            found, self._state = state.search(query, k, serials), state
+            found = state.search(query, k, serials)
+            # A stream's dropped footage would otherwise fill a long-running reader's memory.
+            self._state = None if state.is_mostly_dropped and not state.coverage.trained_rows else state
             if found is None:
                 return None
             hashes = [self._level_with.hashes_by_serial[serial] for serial in found["serial"].to_pylist()]
@@ -102,14 +117,16 @@ class LibraryIndex:
         if outgrown or (forgotten and (thorough or len(forgotten) == len(coverage.marks_s))):
             return "stale", None
         lagging = self._lagging(coverage, catalog)
-        if thorough:
-            return "stale" if lagging else None, IndexState.read(self.path)
-        if (
+        if not thorough and not (
             lagging
-            and self._ledger.tables.count(self._table, _of_videos(lagging)) > config.MAX_INDEX_LAG * rows
+            and self._ledger.tables.count(self._table, _rows_of(lagging)) > config.MAX_INDEX_LAG * rows
         ):
-            return "stale", IndexState.read(self.path)
-        return None, None
+            return None, None
+        state = IndexState.read(self.path)
+        state.keep_only(set(catalog.hashes_by_serial), catalog.kept_from_s)
+        if state.is_mostly_dropped:
+            return "stale", None
+        return "stale" if lagging else None, state
 
     def _load(self) -> IndexState:
         if not self._is_large():
@@ -144,7 +161,7 @@ class LibraryIndex:
     def _catch_up(self, state: IndexState) -> Catalog:
         catalog = self._ledger.catalog()
         marks_s = {entry.serial: entry.mark_s(self._table) for entry in catalog.entries.values()}
-        state.keep_only(set(marks_s))
+        state.keep_only(set(marks_s), catalog.kept_from_s)
         for part in self._missing_rows(state.coverage, catalog):
             state.add(part.drop_columns(["content_hash", "chunk_s", "vector"]), vectors_of(part))
         state.coverage.marks_s.update(marks_s)
@@ -153,21 +170,23 @@ class LibraryIndex:
     def _missing_rows(self, coverage: Coverage, catalog: Catalog) -> Iterator[pa.Table]:
         """Committed rows past the covered marks, with their serials, some hours of video at a time."""
         serials = pa.array([entry.serial for entry in catalog.entries.values()], pa.int64())
-        covered_s = pa.array(
-            [coverage.marks_s.get(serial, 0.0) for serial in serials.to_pylist()], pa.float64()
-        )
         for group in _in_groups(self._lagging(coverage, catalog)):
-            rows = self._ledger.committed(self._table, VIDEO_COLUMNS[self._table], _of_videos(group), catalog)
-            positions = catalog.positions(rows)
-            is_new = pc.greater_equal(rows["chunk_s"], covered_s.take(positions))
-            if len(part := _embedded(rows.append_column("serial", serials.take(positions)).filter(is_new))):
+            rows = self._ledger.committed(self._table, VIDEO_COLUMNS[self._table], _rows_of(group), catalog)
+            if len(part := _embedded(rows.append_column("serial", serials.take(catalog.positions(rows))))):
                 yield part
 
-    def _lagging(self, coverage: Coverage, catalog: Catalog) -> list[CatalogEntry]:
-        entries = catalog.entries.values()
-        return [
-            entry for entry in entries if entry.mark_s(self._table) > coverage.marks_s.get(entry.serial, 0.0)
-        ]
+    def _lagging(self, coverage: Coverage, catalog: Catalog) -> list[_Stretch]:
+        """What the index lacks. A long video comes in several stretches."""
+        stretches = []
+        for entry in catalog.entries.values():
+            video, covered_s = entry.record.video, coverage.marks_s.get(entry.serial, 0.0)
+            if entry.mark_s(self._table) > covered_s:
+                start_s = max(covered_s, video.kept_from_s)
+                while (end_s := start_s + config.INDEX_READ_S) < video.duration_s:
+                    stretches.append(_Stretch(video, start_s, end_s))
+                    start_s = end_s
+                stretches.append(_Stretch(video, start_s, math.inf))
+        return stretches
 
     def _is_large(self) -> bool:
         return self._ledger.tables.count(self._table) > config.EXACT_ROWS
@@ -184,16 +203,24 @@ def _embedded(rows: pa.Table) -> pa.Table:
     return rows.filter(pc.greater(pc.list_value_length(rows["vector"]), 0))
 
 
-def _of_videos(entries: list[CatalogEntry]) -> Expr:
-    return of_videos(entry.record.video.content_hash for entry in entries)
+def _rows_of(stretches: list[_Stretch]) -> Expr:
+    """Most videos lag whole, and one list of those keeps the filter short."""
+    hashes: dict[tuple[float, float], list[str]] = defaultdict(list)
+    for video, start_s, end_s in stretches:
+        hashes[start_s, end_s].append(video.content_hash)
+    filters = []
+    for (start_s, end_s), own in hashes.items():
+        where = of_videos(own) & (col("chunk_s") >= start_s)
+        filters.append(where if end_s == math.inf else where & (col("chunk_s") < end_s))
+    return reduce(operator.or_, filters)
 
 
-def _in_groups(entries: list[CatalogEntry]) -> Iterator[list[CatalogEntry]]:
-    group: list[CatalogEntry] = []
+def _in_groups(stretches: list[_Stretch]) -> Iterator[list[_Stretch]]:
+    group: list[_Stretch] = []
     total_s = 0.0
-    for entry in entries:
-        group.append(entry)
-        total_s += entry.record.video.duration_s
+    for stretch in stretches:
+        group.append(stretch)
+        total_s += max(0.0, min(stretch.end_s, stretch.video.duration_s) - stretch.start_s)
         if total_s >= config.INDEX_READ_S:
             yield group
             group, total_s = [], 0.0

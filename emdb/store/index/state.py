@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,7 +67,8 @@ class IndexState:
         self._is_mapped = False
         self._loose: list[Floats] = []  # the vectors that the clustered index lacks
         self._dropped: set[int] = set()  # serials
-        self._alive: Mask | None = None  # by id, once a video is dropped
+        self._kept_from_s: Mapping[int, float] = {}  # by serial
+        self._alive: Mask | None = None  # by id, once a row is dropped
 
     def add(self, rows: pa.Table, vectors: Floats) -> None:
         """`rows` has a `serial` column, and whatever a search should return."""
@@ -78,11 +80,22 @@ class IndexState:
         if self._alive is not None:
             self._alive = np.append(self._alive, np.ones(len(rows), bool))
 
-    def keep_only(self, serials: set[int]) -> None:
-        if (gone := self.coverage.marks_s.keys() - serials) != self._dropped and self.rows is not None:
-            self._dropped, self._alive = gone, ~_of_serials(self.rows, gone)
-            if self._clustered is not None and not self._is_mapped:
-                self._clustered.remove(np.flatnonzero(~self._alive))
+    @property
+    def is_mostly_dropped(self) -> bool:
+        return self._alive is not None and self._alive.mean() < 0.5
+
+    def keep_only(self, serials: set[int], kept_from_s: Mapping[int, float]) -> None:
+        """Drop the other videos, and of streams what came before these times."""
+        gone = self.coverage.marks_s.keys() - serials
+        if self.rows is None or (gone, kept_from_s) == (self._dropped, self._kept_from_s):
+            return
+        alive = ~_of_serials(self.rows, gone)
+        times_s = self.rows["time_s" if "time_s" in self.rows.column_names else "start_s"].to_numpy()
+        for serial, start_s in kept_from_s.items():
+            alive &= ~_of_serials(self.rows, {serial}) | (times_s >= start_s)
+        self._dropped, self._kept_from_s, self._alive = gone, kept_from_s, None if alive.all() else alive
+        if self._clustered is not None and not self._is_mapped:
+            self._clustered.remove(np.flatnonzero(~alive))
 
     def search(self, query: Floats, k: int, serials: list[int] | None = None) -> pa.Table | None:
         """The nearest rows with a `score` column, best first; None while there are none.
@@ -96,7 +109,8 @@ class IndexState:
             self._loose = [np.concatenate(self._loose)]
         allowed = self._alive
         if serials is not None:
-            allowed = _of_serials(self.rows, set(serials) - self._dropped)
+            chosen = _of_serials(self.rows, set(serials))
+            allowed = chosen if allowed is None else chosen & allowed
         first_loose = len(self.rows) - sum(map(len, self._loose))
         found = []
         if self._clustered is not None and first_loose:

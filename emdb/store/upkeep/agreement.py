@@ -64,6 +64,7 @@ def by_video(
 def _runs_end_to_end(entry: CatalogEntry, table: str) -> bool:
     return (
         table in _TIME_COLUMNS
+        and not entry.record.video.is_stream  # it has gaps
         and entry.mark_s(table) != PREVIEWED
         and TABLE_STAGES[table] not in entry.record.video.stages_with_gaps
     )

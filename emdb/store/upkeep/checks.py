@@ -50,12 +50,12 @@ def listed(ids: list[str]) -> str:
 
 def _check_videos(store: Store) -> tuple[bool, str]:
     videos = [record.video for record in store.ledger.records()]
-    hours = sum(video.duration_s for video in videos) / 3600
+    hours = sum(video.duration_s - video.kept_from_s for video in videos) / 3600
     path = store.folder.path
     size_mb = size_bytes(path) / 1e6
     version = (store.folder.marker() or {}).get("format")
     detail = f"{path}: format {version}, {size_mb:.1f} MB, videos: {len(videos)} ({hours:.1f} h)"
-    if partial := [video.video_id for video in videos if video.status != "ready"]:
+    if partial := [video.video_id for video in videos if video.status == "partial"]:
         detail += f"; ingest again to finish {listed(partial)}"
     return True, detail
 

@@ -8,6 +8,7 @@ from emdb.config.store import SET_ASIDE_FOLDER
 from emdb.schemas.tables import SCHEMAS
 from emdb.store.catalog import TABLE_STAGES
 from emdb.store.disk.files import size_bytes
+from emdb.store.disk.pieces import delete_forgotten
 from emdb.store.migration import read_records
 from emdb.store.search import VECTOR_TABLES
 from emdb.store.store import Store
@@ -27,6 +28,7 @@ def compact(store: Store) -> int:
         require_whole(path)  # a repair needs the old versions and the rows that this would erase
         store.folder.backup.keep_only(read_records(store.tables))
         store.folder.backup.keep_marker(store.folder.marker() or {})
+        delete_forgotten(path, store.ledger.catalog().entries.keys())
     for table in SCHEMAS:
         with store.folder.writing():  # a table at a time, so that other writers get their turn
             _delete_strays(store, table)

@@ -199,6 +199,8 @@ def _keep_survivors(store: Store, found: Disagreement) -> str:
     store.ledger.accept_gaps(video.content_hash, stage)
     intact, due = _intact_rows(store, found), found.entry.row_count(found.table)
     share = f"{intact:,} rows" if due in (None, intact) else f"{intact:,} of the {due:,} rows"
+    if video.is_stream:
+        return f"{video.video_id} keeps {share} of its {stage} stage, since a stream is not read again"
     return (
         f"{video.video_id} keeps {share} of its {stage} stage, since {video.path} is gone or has changed; "
         "if you find the file, ingest it to read that stage again"

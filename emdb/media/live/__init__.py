@@ -1,0 +1,1 @@
+"""Live streams: the connection, cutting it into pieces, and reading those again."""
