@@ -28,7 +28,7 @@ def parse_duration(duration: str | timedelta) -> float:
         typed = unicodedata.normalize("NFKC", str(duration)).strip().lower()
         parts = _PART.findall(typed)
         if not parts or _PART.sub("", typed) or any(unit not in _UNITS_S for _, unit in parts):
-            raise InputError(f"{duration!r:.40} is not a duration; write it like 7d, 12h, 30m or 90s")
+            raise InputError("a duration is a number with a unit, like 7d, 12h, 30m or 90s")
         seconds = sum(float(count) * _UNITS_S[unit] for count, unit in parts)
     if seconds <= 0:
         raise InputError("a duration must be more than zero")

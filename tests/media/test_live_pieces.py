@@ -30,6 +30,25 @@ def test_a_piece_plays_by_itself_on_the_streams_clock(tmp_path, name, codec):
     assert len(sound) == 8 * 16_000 and np.abs(sound.reshape(80, -1)).max(axis=1).min() > 0.1
 
 
+def test_a_cameras_telephone_sound_is_kept(tmp_path):
+    with (
+        av.open(make_video(tmp_path / "a.mp4", [("red", 3)], sound=True)) as old,
+        av.open(tmp_path / "a.mov", "w") as new,
+    ):
+        picture = new.add_stream_from_template(old.streams.video[0])
+        sound = new.add_stream("pcm_alaw", 8000, layout="mono")
+        for packet in old.demux():
+            if packet.stream.type == "audio":
+                new.mux([encoded for frame in packet.decode() for encoded in sound.encode(frame)])
+            elif packet.size:
+                packet.stream = picture
+                new.mux(packet)
+    with av.open(tmp_path / "a.mov") as container:
+        [cut] = cuts_of(container, Cutter(skips_repeats=False))
+        (path := tmp_path / "piece.mkv").write_bytes(piece_bytes(cut))
+    assert np.abs(piece_sound(Piece(path, 0, 2.5)).reshape(25, -1)).max(axis=1).min() > 0.1
+
+
 def test_a_jump_in_the_timestamps_is_a_break(tmp_path):
     def restarted(packet):
         packet.pts += 0 if packet.dts * packet.time_base > 11.5 else round(500 / packet.time_base)

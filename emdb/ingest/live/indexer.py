@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +13,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from emdb.config import live as config
+from emdb.errors import MediaError, ModelError
 from emdb.ingest.live.pictures import PictureReader
 from emdb.ingest.live.sound import read_sound
 from emdb.ingest.reader import Chunk
@@ -18,12 +21,15 @@ from emdb.ingest.stages.speech import SpeechOptions
 from emdb.schemas.footage import VideoRecord
 from emdb.schemas.live import Piece
 from emdb.text.languages import language_of
+from emdb.text.timecodes import format_span
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
     from emdb.store.streams import StreamStore
 
 _FIRST = ("change", "speech")  # the cheapest, then the one that is missed most; the rest keep their order
+
+log = logging.getLogger(__name__)
 
 
 class Indexer:
@@ -55,7 +61,7 @@ class Indexer:
         while recorded_s < config.FRAMES_BATCH_S and (piece := self._piece_at(mark_s)):
             if piece.seconds.start > mark_s:
                 chunks.append(self._pictures.read_gap("frames", mark_s, piece.seconds.start, record.video))
-            chunks.append(self._pictures.read("frames", piece, record.video))
+            chunks.append(self._read("frames", piece, record))
             mark_s, recorded_s = piece.seconds.stop, recorded_s + len(piece.seconds)
         self._commit(chunks)
         return bool(chunks)
@@ -95,7 +101,7 @@ class Indexer:
             return self._hear(record, is_over)
         piece = self._piece_at(mark_s)
         if piece and piece.seconds.start < level_s:
-            return self._pictures.read(stage, piece, record.video)
+            return self._read(stage, piece, record)
         return self._pictures.read_gap(stage, mark_s, level_s, record.video)  # its pieces were deleted
 
     def _hear(self, record: VideoRecord, is_over: bool) -> Chunk | None:
@@ -114,12 +120,31 @@ class Indexer:
             run.append(piece)
         if not run:
             return self._pictures.read_gap("speech", mark_s, level_s, record.video)
-        chunk = read_sound(
-            self._models, record.video, self._speech_options, run, mark_s, self._scratch, is_last=is_last
+        hear = partial(read_sound, self._models, record.video, self._speech_options, run, mark_s)
+        chunk = self._or_left_out(
+            "speech", mark_s, run[-1], record, lambda: hear(self._scratch, is_last=is_last)
         )
         if run[-1].seconds.stop == level_s and run[-1].end_s - mark_s <= config.SPEECH_BATCH_S:
             self._heard = chunk.mark_s, level_s
         return chunk
+
+    def _read(self, stage: str, piece: Piece, record: VideoRecord) -> Chunk:
+        read = partial(self._pictures.read, stage, piece, record.video)
+        return self._or_left_out(stage, piece.seconds.start, piece, record, read)
+
+    def _or_left_out(
+        self, stage: str, start_s: float, last: Piece, record: VideoRecord, read: Callable[[], Chunk]
+    ) -> Chunk:
+        """One bad piece must not end the recording, and end it again at every restart."""
+        try:
+            return read()
+        except ModelError:
+            raise
+        except Exception as error:
+            cause = str(error) if isinstance(error, MediaError) else repr(error)
+            span = format_span(start_s, last.end_s)
+            log.warning("%s of %s is left out of the %s stage: %s", span, record.video.video_id, stage, cause)
+            return self._pictures.read_gap(stage, start_s, last.seconds.stop, record.video)
 
     def _piece_at(self, mark_s: float) -> Piece | None:
         """The first that has a second left to read."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,6 @@ from PIL import Image, ImageDraw
 
 from emdb.config.media import JPEG_SIDE_PX
 from emdb.config.text import SOURCE_SIDE_PX
-from emdb.errors import MediaError
 from emdb.ingest.reader import PICTURE_STAGES, Chunk, feed_stages, stage_table
 from emdb.ingest.stages.gate import Sample, gate
 from emdb.ingest.stages.glimpses import gate_with_glimpses
@@ -24,8 +22,6 @@ from emdb.schemas.results import Video
 if TYPE_CHECKING:
     from emdb.models.registry import Models
 
-log = logging.getLogger(__name__)
-
 
 class PictureReader:
     """Keeps the last piece's frames, so that while the stages are level it is decoded once for all."""
@@ -36,9 +32,7 @@ class PictureReader:
         self._before: dict[str, Sample] = {}  # by stage: the last second that it read
 
     def read(self, stage_name: str, piece: Piece, video: Video) -> Chunk:
-        seconds = piece.seconds
-        if not (samples := self._samples(piece)):
-            return self.read_gap(stage_name, seconds.start, seconds.stop, video)
+        seconds, samples = piece.seconds, self._samples(piece)
         before = self._before.get(stage_name)
         if before and before.time_s == seconds.start - 1:
             is_still = not samples[0].thumbnail.differs(before.thumbnail)
@@ -62,15 +56,9 @@ class PictureReader:
         return Chunk({stage_name: stage_table(stage_name, start_s, rows)}, end_s)
 
     def _samples(self, piece: Piece) -> list[Sample]:
-        """None of a damaged piece, which must not end the recording."""
         if self._decoded is None or self._decoded[0] != piece:
             self._decoded = None  # freed before the next is decoded
-            try:
-                samples = list(gate_with_glimpses(piece_frames(piece, SOURCE_SIDE_PX)))
-            except MediaError as error:
-                log.warning("a piece is left out: %s", error)
-                samples = []
-            self._decoded = piece, samples
+            self._decoded = piece, list(gate_with_glimpses(piece_frames(piece, SOURCE_SIDE_PX)))
         return self._decoded[1]
 
 

@@ -58,7 +58,10 @@ def ingest_live(store: Store, models: Models, request: LiveRequest, hooks: Hooks
             run.stream.pieces.delete()
         record = store.ledger.record(content_hash)
     outcome: Outcome = "stopped" if record is None else "updated" if is_known else "ingested"
-    result = Ingested(shown, outcome, record.video if record else None)
+    error = None if record or run.is_forgotten else "it ended before any footage had come"
+    result = Ingested(shown, outcome, record.video if record else None, error)
+    if error:
+        log.warning("nothing of %s is stored: %s", shown, error)
     if hooks.on_result:
         hooks.on_result(result)
     return result

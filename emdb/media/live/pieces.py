@@ -6,10 +6,13 @@ import io
 import logging
 import wave
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -20,7 +23,7 @@ from emdb.config.media import SPEECH_RATE_HZ
 from emdb.errors import InputError
 from emdb.media.audio import read_audio
 from emdb.media.clip import Part, check_span, join_parts
-from emdb.media.live.cutting import Cut
+from emdb.media.live.cutting import Cut, time_of
 from emdb.media.pictures.closeup import closeups
 from emdb.media.pictures.frames import FrameReader
 from emdb.schemas.footage import Floats, Frame
@@ -34,11 +37,12 @@ log = logging.getLogger(__name__)
 
 
 def piece_bytes(cut: Cut) -> bytes:
-    """As Matroska, which unlike MP4 and MPEG-TS holds cameras' G.711 and MJPEG. No tag is copied."""
+    """As Matroska, which unlike MP4 and MPEG-TS holds any picture that a camera sends. No tag is copied."""
     with av.open(file := io.BytesIO(), "w", format="matroska") as output:
         tracks = [_track(output, cut.pictures, cut.start_s)]
-        if cut.sounds and cut.sounds[0].stream.codec_context.codec.canonical_name in output.supported_codecs:
-            tracks.append(_track(output, sorted(cut.sounds, key=attrgetter("pts")), cut.start_s))
+        if sounds := sorted(cut.sounds, key=attrgetter("pts")):
+            is_storable = sounds[0].stream.codec_context.codec.canonical_name in output.supported_codecs
+            tracks.append((_track if is_storable else _decoded_track)(output, sounds, cut.start_s))
         for _, packet in merge(*tracks, key=lambda timed: timed[0]):
             output.mux(packet)
     return file.getvalue()
@@ -57,6 +61,23 @@ def _track(
     for packet, pts, due in zip(packets, shown, in_order, strict=True):
         packet.stream, packet.pts, packet.dts = stream, pts, due - delay
     return [((due - delay) * tick_s, packet) for packet, due in zip(packets, in_order, strict=True)]
+
+
+def _decoded_track(
+    output: OutputContainer, packets: Sequence[av.Packet], start_s: float
+) -> list[tuple[float, av.Packet]]:
+    """For the telephone codecs of cameras, such as G.711, which are small even as plain samples."""
+    source = cast(av.AudioStream, packets[0].stream)
+    rate_hz, layout = source.sample_rate, "mono" if source.channels == 1 else "stereo"
+    stream, track = output.add_stream("pcm_s16le", rate=rate_hz, layout=layout), []
+    for packet in packets:
+        at_s = time_of(packet) - start_s
+        with suppress(av.InvalidDataError):
+            for frame in source.codec_context.decode(packet):
+                frame.pts, frame.time_base = round(at_s * rate_hz), Fraction(1, rate_hz)
+                track += [(at_s, encoded) for encoded in stream.encode(frame)]
+                at_s += frame.samples / rate_hz
+    return track
 
 
 def piece_frames(piece: Piece, larger_side_px: int) -> Iterator[Frame]:

@@ -9,6 +9,7 @@ import av
 import pytest
 
 from emdb import InputError, MediaError
+from emdb.cli import main
 from emdb.config.live import READ_TIMEOUT_S
 from emdb.store.upkeep.agreement import disagreements
 from tests.fakes import colour_of
@@ -136,7 +137,7 @@ def test_a_damaged_piece_is_left_out(db, site, logged):
 
     video = record(db, site, [("red", 40), ("blue", 8)], on_progress=damage)
     assert video.status == "ready" and db.search("blue")[0].start_s == 40
-    assert any("a piece is left out" in line for line in logged)
+    assert any("0:32-0:40 of door is left out" in line for line in logged)
 
 
 def test_a_stalled_playlist_is_not_recorded_twice(db, site, monkeypatch):
@@ -189,6 +190,14 @@ def test_a_url_is_opened_only_with_live(db, site):
             with pytest.raises(InputError):
                 db.ingest(url, live=True, **options)
     assert served.requests == []
+
+
+@pytest.mark.parametrize("words", [["list"], ["ingest", "--live", "--keep"], ["clip", "door", "--from"]])
+def test_a_misplaced_url_is_not_quoted_by_a_usage_error(words, capsys):
+    with pytest.raises(SystemExit):
+        main([*words, "rtsp://me:s3cret@camera.test/a/long/path/to/the/stream"])
+    said = capsys.readouterr().err
+    assert "--help" in said and "s3cret" not in said
 
 
 def test_a_name_cannot_take_over_a_file_and_a_closed_port_is_explained(ingested):
