@@ -2,6 +2,7 @@
 
 from emdb.database import Database
 from emdb.errors import EmdbError, InputError, MediaError, ModelError, StoreError
+from emdb.schemas.live import Alert, Gap, Piece
 from emdb.schemas.results import (
     Answer,
     Chapter,
@@ -33,6 +34,7 @@ disable_telemetry()
 open = Database
 
 __all__ = [
+    "Alert",
     "Answer",
     "Chapter",
     "Check",
@@ -42,12 +44,14 @@ __all__ = [
     "EmdbError",
     "Episode",
     "Evidence",
+    "Gap",
     "Ingested",
     "InputError",
     "MediaError",
     "ModelError",
     "Moment",
     "Outline",
+    "Piece",
     "Progress",
     "SourceFile",
     "Speaker",

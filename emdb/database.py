@@ -5,17 +5,21 @@ Heavy modules are imported inside the methods that use them, so that `import emd
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from emdb.errors import InputError, StoreError
 from emdb.lazy import BuiltOnce, drop_built
 from emdb.library.arguments import PathLike, Videos, flattened, paths_of
+from emdb.schemas.live import Alert, Piece
 from emdb.schemas.results import (
     Answer,
     Check,
@@ -106,6 +110,9 @@ class Database:
         vocabulary: Terms = None,
         ray: str | None = None,
         skip_forgotten: bool = False,
+        live: bool = False,
+        name: str | None = None,
+        keep: str | timedelta | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         on_result: Callable[[Ingested], None] | None = None,
         stop: threading.Event | None = None,
@@ -115,12 +122,23 @@ class Database:
         Setting `stop` makes it return early, and a rerun resumes. With `skip_forgotten`, files whose
         videos were forgotten are passed over, as under `watch`. `vocabulary` is a file or a list of
         names and terms for the transcriber.
+
+        With `live`, it records the stream at a URL as the video `name`, until `stop` is set. Footage
+        older than `keep`, such as "7d", is dropped.
         """
         from emdb.ingest.request import Request
         from emdb.ingest.runner import Hooks, ingest
 
         request = Request.checked(only, skip, redo, language, audio_track, skip_forgotten, vocabulary)
         hooks = Hooks(on_progress, on_result, stop or threading.Event())
+        if live:
+            from emdb.ingest.live.request import LiveRequest
+            from emdb.ingest.live.runner import ingest_live
+
+            wanted = LiveRequest.checked(flattened(paths), name, keep, request, ray)
+            return [ingest_live(self._store, self._models, wanted, hooks)]
+        if (name, keep) != (None, None):
+            raise InputError("--name and --keep are for streams; add --live")
         return ingest(self._store, self._models, paths_of(paths), request, ray, hooks)
 
     def watch(
@@ -174,13 +192,18 @@ class Database:
         from emdb.config.budget import check_effort
         from emdb.config.presets import preset_named
         from emdb.query.ask import Listeners, ask
+        from emdb.query.periods import on_streams_clock, stream_spans, with_clock_times
         from emdb.query.question import Question
 
         asked = Question.checked(question, options, start_s, end_s, after, at_s)
         videos = self._selected(video, folder, tag, since, until)
         effort = self._choices.effort if effort is None else check_effort(effort)
         listeners = Listeners(on_step, on_text, on_evidence)
-        return ask(self._library, videos, asked, preset_named(preset), effort, listeners)
+        known = self.videos()
+        asked = on_streams_clock(asked, known, videos, stream_spans(known, videos, since, until))
+        with self._library.held_still():
+            answer = ask(self._library, videos, asked, preset_named(preset), effort, listeners)
+        return with_clock_times(answer, known)
 
     def search(
         self,
@@ -199,10 +222,21 @@ class Database:
 
         With a `speaker`, only what they say is searched.
         """
+        from emdb.query.periods import best_within, stream_spans
         from emdb.query.search.moments import search
 
         videos = self._selected(video, folder, tag, since, until)
-        return search(self._library, videos, text, Path(image).expanduser() if image else None, k, speaker)
+        example = Path(image).expanduser() if image else None
+        find = partial(search, self._library, videos, text, example, speaker=speaker)
+        return best_within(find, k, stream_spans(self.videos(), videos, since, until))
+
+    def alert(
+        self, query: str, *, video: Videos | None = None, stop: threading.Event | None = None
+    ) -> Iterator[Alert]:
+        """Yields once each time that footage which is added from now on matches, until `stop` is set."""
+        from emdb.query.alerts import Alerter
+
+        return Alerter(self._library, query, self._selected(video)).follow(stop or threading.Event())
 
     def use_tool(self, video: PathLike | None, name: str, given: Mapping[str, Any]) -> Prompt:
         """Call one of the tools that `ask` gives a model, within one video or with None the whole library."""
@@ -392,10 +426,20 @@ class Database:
         record, copy = self._find(video)
         return copy or original_file(record)
 
-    def clip(self, video: PathLike, start_s: float, end_s: float, output: PathLike) -> Path:
-        """Cut a moment out of the source file."""
-        from emdb.media.clip import cut_clip
+    def pieces(self, video: PathLike, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Piece]:
+        """A stream's recorded files that meet a span, in time order."""
+        from emdb.store.disk.pieces import PieceFolder
 
+        return PieceFolder(self.path, self.video(video).content_hash).between(start_s, end_s)
+
+    def clip(self, video: PathLike, start_s: float, end_s: float, output: PathLike) -> Path:
+        """Cut a moment out of the source file, or out of a stream's pieces."""
+        from emdb.media.clip import cut_clip
+        from emdb.media.live.pieces import clip_pieces
+
+        if (found := self.video(video)).is_stream:
+            pieces = list(self.pieces(video, start_s, end_s))
+            return clip_pieces(found, pieces, start_s, end_s, Path(output).expanduser())
         return cut_clip(self.source(video), start_s, end_s, Path(output).expanduser())
 
     def forget(self, video: Videos, *more: Videos) -> list[Video]:

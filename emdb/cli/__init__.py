@@ -11,9 +11,10 @@ from typing import NoReturn
 
 import typer
 
-from emdb.cli import asking, contents, extracting, library, memories, options, servers, speakers
+from emdb.cli import asking, contents, extracting, library, live, memories, options, servers, speakers
 from emdb.cli.render.text import LogHandler, print_error
 from emdb.errors import EmdbError
+from emdb.text.addresses import without_secrets
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "ingest": contents.ingest,
@@ -21,6 +22,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "ask": asking.ask,
     "chat": asking.chat,
     "search": asking.search,
+    "alert": live.alert,
     "remember": memories.remember,
     "summary": memories.summary,
     "timeline": memories.timeline,
@@ -65,7 +67,8 @@ def _run(args: Sequence[str] | None) -> int:
         return typer.main.get_command(app).main(args, "emdb", standalone_mode=False) or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        print_error(f"{error.format_message()} (see `{context.command_path if context else 'emdb'} --help`)")
+        message = without_secrets(error.format_message())
+        print_error(f"{message} (see `{context.command_path if context else 'emdb'} --help`)")
         return error.exit_code
     except Exception as error:
         if os.environ.get("EMDB_DEBUG"):

@@ -77,7 +77,10 @@ def ask(
         context.fail("Give -o at least twice, or not at all for an open answer.")
     check_window(start_s, end_s)
     filters = {"folder": folder, "tag": tag, "since": since, "until": until}
-    if not whole_library and (videos or any(value is not None for value in filters.values())):
+    is_dated = (since, until) != (None, None)
+    if not whole_library and (
+        videos or tag or folder is not None or (is_dated and not db.video(words[0]).is_stream)
+    ):
         context.fail("--video, --folder, --tag, --since and --until go with --all.")
     scope = [db.video(name).video_id for name in (videos or () if whole_library else words[:1])]
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from emdb.cli.live import Keep, Live, Name, record
 from emdb.cli.options import AudioTrack, Json, Language, Only, Ray, Skip, ingest_options, refuse_empty
 from emdb.cli.render import results
 from emdb.cli.render.progress import ProgressDisplay
@@ -25,7 +26,9 @@ def ingest(
     db: Database,
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH", help="Videos, sound files, or folders to search for them."),
+        typer.Argument(
+            metavar="PATH", help="Videos, sound files, folders to search for them, or a URL with --live."
+        ),
     ],
     only: Only = None,
     skip: Skip = None,
@@ -36,6 +39,9 @@ def ingest(
     audio_track: AudioTrack = None,
     vocabulary: Vocabulary = None,
     ray: Ray = None,
+    live: Live = False,
+    name: Name = None,
+    keep: Keep = None,
     as_json: Json = False,
 ) -> None:
     """Read videos into the database.
@@ -45,7 +51,11 @@ def ingest(
     refuse_empty(paths, "PATH")
     reading = ingest_options(language, audio_track, only=only, skip=skip, redo=redo)
     with ProgressDisplay() as display, redirect_stdout(sys.stderr):  # Ray prints a worker's death to stdout
-        outcomes = db.ingest(paths, **reading, vocabulary=vocabulary, ray=ray, on_progress=display.ingesting)
+        reading |= {"vocabulary": vocabulary, "ray": ray, "live": live, "name": name, "keep": keep}
+        if live:
+            outcomes = record(db, paths, reading, display)
+        else:
+            outcomes = db.ingest(paths, **reading, on_progress=display.ingesting)
     (print_json if as_json else results.print_ingested)(outcomes)
     if any(outcome.outcome == "failed" for outcome in outcomes):
         raise typer.Exit(1)

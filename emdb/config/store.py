@@ -7,6 +7,9 @@ SET_ASIDE_FOLDER = "set-aside"  # within the database; what a repair found, kept
 READ_ATTEMPTS = 4  # a compaction can remove files under a read, which then starts again
 LOCK_POLL_S = 0.01  # about one write's length
 CACHED_VIDEOS = 8  # whose vectors stay in memory; an hour takes 6 MB
+# LanceDB's caches keep every version that they have seen, up to 7 GiB, and a live stream makes one a second.
+INDEX_CACHE_BYTES = 2**27
+METADATA_CACHE_BYTES = 2**24
 SCANNED_ROWS = 512  # that a check or a repair reads at a time; vision features then take 100 MB
 SQL_BATCH_ROWS = 2048  # of a streamed result; DuckDB works on as many at a time
 

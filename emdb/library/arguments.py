@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from emdb.text.addresses import not_a_url
+
 PathLike = str | os.PathLike[str]
 Videos = PathLike | Iterable[PathLike]
 
@@ -13,4 +15,4 @@ def flattened(groups: Iterable[Videos]) -> list[PathLike]:
 
 
 def paths_of(groups: Iterable[Videos]) -> list[Path]:
-    return [Path(path).expanduser() for path in flattened(groups)]
+    return [Path(not_a_url(path)).expanduser() for path in flattened(groups)]

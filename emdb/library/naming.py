@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from emdb.config.ingest import MAX_ID_CHARS
 from emdb.errors import InputError
+from emdb.text.addresses import without_secrets
 from emdb.text.files import real_path, storable
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def find_record(records: Sequence[VideoRecord], name: str) -> VideoRecord:
     found = next(filter(None, _matches(records, name)), [])
     if not found:
         advice = "`emdb list` shows them all" if records else "it is empty; run `emdb ingest` first"
-        raise InputError(f"no video {name!r} in the database; {advice}")
+        raise InputError(f"no video {without_secrets(name)!r} in the database; {advice}")
     if len(found) > 1:
         ids = ", ".join(record.video.video_id for record in found[:_NAMED_MATCHES])
         more = ", ..." if len(found) > _NAMED_MATCHES else ""

@@ -108,6 +108,7 @@ def in_folder(videos: Iterable[Video], folder: str | os.PathLike[str]) -> list[V
     return [
         video
         for video in videos
+        if not video.is_stream
         if path in (file := real_path(video.path)).parents or real in Path(os.path.realpath(file)).parents
     ]
 
@@ -129,7 +130,9 @@ def recorded_within(videos: Sequence[Video], since: When | None, until: When | N
     return [
         video
         for video in videos
-        if (at := video.recorded_at) and first <= _on_clock_of(first, at) and _on_clock_of(last, at) <= last
+        if (at := video.clock_time(video.kept_from_s) or video.recorded_at)
+        and first <= _on_clock_of(first, video.clock_time(video.duration_s) or at)
+        and _on_clock_of(last, at) <= last
     ]
 
 

@@ -44,7 +44,7 @@ class Footage:
     def span(self) -> Span:
         if "frames" in self.video.stages_with_gaps:  # its last frames may be lost
             return Span(0.0, self.video.duration_s)
-        return Span(0.0, float(self.timeline.ends_s[-1]))
+        return Span(self.video.kept_from_s, float(self.timeline.ends_s[-1]))
 
     def frame_at(self, time_s: float) -> int:
         """The keyframe on show at a time."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -15,11 +17,15 @@ from emdb.query.findings import Finding, Scope
 from emdb.query.footage import Footage, blank_timeline
 from emdb.schemas.footage import Floats, Picture
 from emdb.schemas.results import Answer, Video
+from emdb.store.latest import LatestVersions
 from emdb.structure.episodes import build_tree
+from emdb.structure.growing import extended_tree
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
     from emdb.store.store import Store
+
+_HELD: ContextVar[dict[str, Footage]] = ContextVar("held")
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Library:
     def __init__(self, store: Store, models: Models) -> None:
         self.store = store
         self.models = models
-        self._load = lru_cache(VIDEOS_CACHED)(self._read)
+        self._loaded: LatestVersions[Footage] = LatestVersions(VIDEOS_CACHED)
         self.text_vector = lru_cache(1024)(self._embed)
         # The latest answer and its passages, which the language model's cache is likely to hold still.
         self.last_read: tuple[Answer, tuple[Finding, ...]] | None = None
@@ -44,7 +50,20 @@ class Library:
         if entry is None:
             raise InputError("the video was forgotten meanwhile")
         marks_s, speakers = tuple(entry.record.marks_s.items()), self.store.reads.speakers.version()
-        return self._load(_Version(entry.record.video, marks_s, entry.serial, speakers))
+        version = _Version(entry.record.video, marks_s, entry.serial, speakers)
+        held = _HELD.get({}) if entry.record.video.is_stream else {}
+        if content_hash not in held:
+            held[content_hash] = self._loaded.get(content_hash, version, lambda: self._read(version))
+        return held[content_hash]
+
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """Within it a stream does not grow, so that the steps of one question see the same footage."""
+        token = _HELD.set({})
+        try:
+            yield
+        finally:
+            _HELD.reset(token)
 
     def askable(self, scope: Scope) -> list[Video]:
         """The scope's videos that have been read far enough to be asked about."""
@@ -88,5 +107,7 @@ class Library:
             raise InputError(f"{video.video_id} has no frames yet; ingest it with the frames stage")
         # The tree is stored when ingest ends; a video that is still being read can be asked about too.
         episodes = self.store.reads.episodes(video.content_hash) if video.status == "ready" else []
+        if video.is_stream and not episodes:
+            episodes = extended_tree(self.store.reads.episodes(video.content_hash), timeline)
         passages = self.store.reads.passages(video.content_hash)
         return Footage(video, timeline, episodes or build_tree(timeline), passages)

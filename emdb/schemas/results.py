@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
+
+from emdb.schemas.live import Gap
 
 Outcome = Literal["ingested", "updated", "unchanged", "moved", "duplicate", "failed", "stopped"]
 WarningKind = Literal[
-    "cut_off", "damaged", "timestamp_jump", "subtitles_skipped", "speech_unclear", "text_unreadable", "gaps"
+    "cut_off",
+    "damaged",
+    "timestamp_jump",
+    "subtitles_skipped",
+    "speech_unclear",
+    "text_unreadable",
+    "gaps",
+    "no_signal",
 ]
 
 
@@ -30,12 +39,24 @@ class Video:
     width: int  # as displayed; 0 for sound only
     height: int
     has_audio: bool
-    status: str  # "ready", or "partial" while a started stage has not reached the end
+    status: str  # "ready"; "partial" while a started stage has not reached the end; or a stream's "live"
     warnings: tuple[VideoWarning, ...] = ()
     stages: tuple[str, ...] = ()  # those finished
     recorded_at: datetime | None = None  # from the file's tags, always with a time zone
     tags: tuple[str, ...] = ()  # the user's
     language: str | None = None  # of the speech, as an ISO 639 code
+    kept_from_s: float = 0.0  # a stream's footage before this has been dropped
+
+    @property
+    def is_stream(self) -> bool:
+        """Its `path` is then its address, less any password."""
+        return self.path.startswith(("rtsp://", "rtsps://", "http://", "https://"))
+
+    def clock_time(self, time_s: float) -> datetime | None:
+        """When a moment of a stream was recorded, in this machine's time zone; None for a file."""
+        if self.is_stream and self.recorded_at:
+            return (self.recorded_at + timedelta(seconds=time_s)).astimezone()
+        return None
 
     @property
     def has_picture(self) -> bool:
@@ -203,6 +224,7 @@ class Moment:
     text: str = ""  # the words that matched; empty for a picture
     weak: bool = False  # the nearest there is, yet probably not what was asked for
     speaker: str | None = None  # of the words, if they are spoken
+    clock_time: datetime | None = None  # of `time_s`, in a stream
 
 
 @dataclass(frozen=True)
@@ -217,6 +239,7 @@ class Evidence:
     screen_text: str = ""
     frame_times_s: tuple[float, ...] = ()
     quote: str = ""  # the spoken or written words that support the answer
+    clock_time: datetime | None = field(default=None, compare=False)  # of `start_s`, in a stream
 
 
 @dataclass(frozen=True)
@@ -258,6 +281,7 @@ class Summary:
     episodes: tuple[Episode, ...]  # top level only
     memories: tuple[Evidence, ...]
     chapters: tuple[Chapter, ...] = ()
+    gaps: tuple[Gap, ...] = ()  # of a stream
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from emdb.serve.routes.extraction import extraction_routes
 from emdb.serve.routes.jobs import ingest_routes, job_routes
 from emdb.serve.routes.library import library_routes
 from emdb.serve.routes.login import login_routes
+from emdb.serve.routes.pieces import piece_routes
 from emdb.serve.routes.queries import query_routes
 from emdb.serve.routes.videos import video_routes
 from emdb.serve.token_file import load_token, token_path
@@ -105,6 +106,7 @@ def create_app(db: Database, login: Login, watch: Sequence[Path] = ()) -> FastAP
         login_routes(login),
         library_routes(db, jobs),
         video_routes(db, copies),
+        piece_routes(db),
         query_routes(db, answering),
         extraction_routes(db, jobs),
         ingest_routes(db, jobs),

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields
-from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from emdb.errors import InputError
 from emdb.schemas.footage import Cue, Floats, Passage, Picture, Sighting, Timeline
 from emdb.schemas.results import Detection, Episode, Still
 from emdb.store.lance import Expr, col
+from emdb.store.latest import LatestVersions
 from emdb.store.ledger import Ledger
 from emdb.store.speakers import LINE_COLUMNS, Speakers
 from emdb.store.tables import TEXT_COLUMNS, of_video, of_videos
@@ -51,14 +51,17 @@ class VideoReads:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.speakers = Speakers(ledger)
-        self._cached_rows = lru_cache(CACHED_VIDEOS * len(VIDEO_COLUMNS))(self._read_rows)
+        self._cached_rows: LatestVersions[pa.Table] = LatestVersions(CACHED_VIDEOS * len(VIDEO_COLUMNS))
 
     def video_rows(self, table: str, content_hash: str) -> pa.Table:
         """One video's rows of a stage table in time order, without pictures."""
         entry = self._ledger.catalog().entries.get(content_hash)
-        return self._cached_rows(table, content_hash, entry and (entry.serial, entry.mark_s(table)))
+        version = entry and (entry.serial, entry.record.video.kept_from_s, entry.mark_s(table))
+        return self._cached_rows.get(
+            (table, content_hash), version, lambda: self._read_rows(table, content_hash)
+        )
 
-    def _read_rows(self, table: str, content_hash: str, _cache_key: object) -> pa.Table:
+    def _read_rows(self, table: str, content_hash: str) -> pa.Table:
         columns = VIDEO_COLUMNS[table]
         return self._ledger.committed(table, columns, of_video(content_hash)).sort_by(columns[0])
 
@@ -66,8 +69,8 @@ class VideoReads:
         keyframes = self.video_rows("keyframes", content_hash)
         changes = self.video_rows("changes", content_hash)
         return Timeline(
-            times_s=_floats(keyframes["time_s"]),
-            ends_s=_floats(keyframes["end_s"]),
+            times_s=keyframes["time_s"].to_numpy(),  # in 32 bits, a stream's would round after 97 days
+            ends_s=keyframes["end_s"].to_numpy(),
             vectors=vectors_of(keyframes),
             spatial_diffs=_by_second(changes, "spatial_diff"),
             flow_diffs=_by_second(changes, "flow_diff"),

@@ -22,7 +22,7 @@ from emdb.schemas.tables import SCHEMAS
 from emdb.store.disk.faults import DISK_FAULTS, damage, explained
 from emdb.store.disk.files import flushing
 from emdb.store.disk.metadata_backup import MetadataBackup
-from emdb.store.lance import FTS, Bitmap, Expr, MatchQuery, col, connect
+from emdb.store.lance import FTS, Bitmap, Expr, MatchQuery, Session, col, connect
 from emdb.text.files import storable
 
 TEXT_COLUMNS = {"speech": "text", "screen_text": "text", "memories": "narrative"}  # searchable by word
@@ -295,4 +295,5 @@ class Tables:
 
     @cached_property
     def _connection(self) -> Any:
-        return connect(self._folder, read_consistency_interval=timedelta(0))
+        session = Session(config.INDEX_CACHE_BYTES, config.METADATA_CACHE_BYTES)
+        return connect(self._folder, read_consistency_interval=timedelta(0), session=session)

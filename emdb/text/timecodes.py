@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import datetime
 
 from emdb.errors import InputError
 
@@ -28,6 +29,10 @@ def format_time(time_s: float) -> str:
     minutes, seconds = divmod(int(time_s), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def format_clock(clock_time: datetime | None) -> str:
+    return clock_time.strftime("%Y-%m-%d %H:%M:%S") if clock_time else ""
 
 
 def format_span(start_s: float, end_s: float) -> str:

@@ -11,7 +11,7 @@ from emdb.cli.render.tables import print_table
 from emdb.cli.render.text import counted, note, say, single_line
 from emdb.schemas.results import Answer, Evidence, Moment, Step
 from emdb.text.serialise import inert
-from emdb.text.timecodes import format_span, format_time
+from emdb.text.timecodes import format_clock, format_span, format_time
 from emdb.text.words import shortened
 
 if TYPE_CHECKING:
@@ -106,6 +106,7 @@ class AnswerPrinter:
 
 def print_evidence(evidence: Evidence) -> None:
     span = format_span(evidence.start_s, evidence.end_s)
+    span += f" ({format_clock(evidence.clock_time)})" if evidence.clock_time else ""
     say(f"  {evidence.video_id} {span}  {single_line(evidence.narrative)}".rstrip())
     words = {"said": evidence.speech, "on screen": evidence.screen_text}
     details = {"objects": evidence.object_counts} | ({"quote": evidence.quote} if evidence.quote else words)
@@ -126,7 +127,7 @@ def print_moments(moments: Sequence[Moment]) -> None:
             (
                 moment.video_id,
                 format_span(moment.start_s, moment.end_s),
-                format_time(moment.time_s),
+                format_clock(moment.clock_time) or format_time(moment.time_s),
                 f"{moment.score:.3f}" + (" weak" if moment.weak else ""),
                 moment.source,
                 single_line(f"{moment.speaker}: {moment.text}" if moment.speaker else moment.text),

@@ -67,6 +67,8 @@ def print_summary(summary: Summary) -> None:
         "path": video.path,
         "length": f"{format_time(video.duration_s)}, {_size(video)}{sound}",
         "recorded": video.recorded_at and wall_clock(video.recorded_at).isoformat(" ", "minutes"),
+        "kept from": video.kept_from_s and format_time(video.kept_from_s),
+        "gaps": ", ".join(format_span(gap.start_s, gap.end_s) for gap in summary.gaps),
         "language": video.language,
         "tags": ", ".join(video.tags),
         "status": video.status,

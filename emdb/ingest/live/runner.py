@@ -21,6 +21,7 @@ from emdb.ingest.live.recorder import Recorder
 from emdb.ingest.live.structure import Structure
 from emdb.ingest.planner import runnable_stages
 from emdb.ingest.reader import STAGE_ROLES
+from emdb.ingest.speakers import label_speakers
 from emdb.library.naming import new_id
 from emdb.schemas.footage import FINISHED, Fingerprint, VideoRecord
 from emdb.schemas.live import Gap
@@ -175,6 +176,7 @@ class _Run:
             return replace(record, marks_s={**record.marks_s, **dict.fromkeys(level, FINISHED)})
 
         self.stream.commit({}, finished)
+        label_speakers(self._store, self._hash)
         self._store.search.refresh_index()
 
     def _index_frames(self, indexer: Indexer) -> bool:

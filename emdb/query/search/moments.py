@@ -71,8 +71,8 @@ def search(
     check_length(text or "")
     words = tidy(text or "", "the search") if text or image is None else ""
     example = read_image(image) if image else None
-    ids = {record.video.content_hash: record.video.video_id for record in library.store.ledger.records()}
-    if not ids or videos == frozenset():
+    known = {record.video.content_hash: record.video for record in library.store.ledger.records()}
+    if not known or videos == frozenset():
         return []
     count = max(k, config.PASSAGE_CANDIDATES)
     if speaker is not None:
@@ -83,12 +83,12 @@ def search(
         to_beat = max([config.WEAK_LOG_ODDS, *(hit.score for hit in hits)]) - config.GUESS_MARGIN
         hits += _word_hits(library, videos, words, count, to_beat)
     groups = sorted(
-        _grouped([hit for hit in hits if hit.content_hash in ids]), key=lambda group: -group.score
+        _grouped([hit for hit in hits if hit.content_hash in known]), key=lambda group: -group.score
     )[:k]
     speakers = library.store.reads.speakers.speakers_of([group.lead.passage for group in groups])
     return [
         Moment(
-            video_id=ids[group.lead.content_hash],
+            video_id=known[group.lead.content_hash].video_id,
             start_s=group.start_s,
             end_s=group.end_s,
             time_s=group.lead.time_s,
@@ -97,6 +97,7 @@ def search(
             text=group.lead.text,
             weak=group.score < config.WEAK_LOG_ODDS,
             speaker=name,
+            clock_time=known[group.lead.content_hash].clock_time(group.lead.time_s),
         )
         for group, name in zip(groups, speakers, strict=True)
     ]

@@ -17,6 +17,7 @@ from emdb.serve.jobs.journal import Job
 from emdb.serve.jobs.runner import Jobs, absolute
 from emdb.serve.jobs.uploads import save_upload
 from emdb.serve.responses import JsonResponse
+from emdb.text.addresses import not_a_url
 from emdb.text.files import printable_name
 
 
@@ -37,7 +38,7 @@ def ingest_routes(db: Database, jobs: Jobs) -> APIRouter:
     @routes.post("", status_code=202, response_model=Job)
     def ingest(body: Ingest) -> Response:
         """Queue a file or folder on the server's machine."""
-        path = Path(body.path)
+        path = Path(not_a_url(body.path))
         return JsonResponse(jobs.add(_existing(absolute(path)) if body.must_exist else path), 202)
 
     @routes.put("/{name}", status_code=202, response_model=Job)

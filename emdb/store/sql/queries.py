@@ -15,6 +15,7 @@ from emdb.errors import InputError
 from emdb.schemas.results import Evidence, Moment, Summary, Video
 from emdb.store.catalog import Catalog
 from emdb.store.disk.files import replacing
+from emdb.store.disk.pieces import PieceFolder
 from emdb.store.lance import Expr
 from emdb.store.sql import client
 from emdb.store.sql.saved import saved_views, view_rows
@@ -94,7 +95,8 @@ def summarise(store: Store, video: Video) -> Summary:
     )
     stored = store.derived.outline(video.content_hash)
     chapters = stored[1].chapters if stored and stored[1].summary else ()
-    return Summary(video, row_counts, episodes, memories, chapters)
+    gaps = tuple(PieceFolder(store.folder.path, video.content_hash).gaps())
+    return Summary(video, row_counts, episodes, memories, chapters, gaps)
 
 
 def _fetcher(store: Store, catalog: Catalog, where: Expr | None = None) -> Fetch:

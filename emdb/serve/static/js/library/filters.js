@@ -4,7 +4,7 @@ import { button, byId, element, fill, text } from "../base/dom.js";
 import { announce, on } from "../base/events.js";
 import { baseName, counted } from "../base/format.js";
 import { inTab } from "../base/storage.js";
-import { byName, folderOf, library, tagsOf } from "./videos.js";
+import { byName, folderOf, isStream, library, tagsOf } from "./videos.js";
 
 const form = byId("filters-form");
 let chosen = inTab.read("filters", {}); // keyed by the API's field names; unset filters are left out
@@ -35,7 +35,7 @@ const isWithin = (path, folder) => path.startsWith(folder) && /^([\\/]|$)/.test(
 
 /** The folders that hold videos, and their common ancestors. */
 function folders() {
-  const own = [...new Set(library.videos.filter((video) => !video.uploaded).map(folderOf))].sort();
+  const own = [...new Set(library.videos.filter((video) => !video.uploaded && !isStream(video)).map(folderOf))].sort();
   const forks = own.slice(1).map((folder, place) => {
     let fork = own[place];
     while (fork && !isWithin(folder, fork)) fork = fork.replace(/[\\/]?[^\\/]*$/, "");

@@ -67,7 +67,8 @@ function drawTiles({ keepsOrder = false } = {}) {
 function item(video) {
   if (!items.has(video.video_id)) items.set(video.video_id, element("li"));
   const node = items.get(video.video_id);
-  const state = video.status === "ready" ? null : isBeingRead(video) ? "Reading" : "Partial";
+  const unfinished = video.status === "live" ? "Live" : isBeingRead(video) ? "Reading" : "Partial";
+  const state = video.status === "ready" ? null : unfinished;
   redraw(node, [video, state], () => tile(video, state));
   return node;
 }

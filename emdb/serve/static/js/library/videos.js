@@ -22,10 +22,11 @@ export async function refreshLibrary() {
 }
 
 export const videoNamed = (videoId) => byVideoId.get(videoId);
-export const nameOf = (video) => baseName(video.path);
-export const folderOf = (video) => video.path.slice(0, -nameOf(video).length - 1);
+export const isStream = (video) => /^(rtsp|http)s?:\/\//.test(video.path);
+export const nameOf = (video) => (isStream(video) ? video.video_id : baseName(video.path));
+export const folderOf = (video) => (isStream(video) ? "" : video.path.slice(0, -nameOf(video).length - 1));
 export const isSoundOnly = (video) => video?.width === 0;
-export const coverTimeS = (video) => video.duration_s * COVER_AT;
+export const coverTimeS = (video) => video.kept_from_s + (video.duration_s - video.kept_from_s) * COVER_AT;
 
 export const describe = (video) =>
   isSoundOnly(video) ? "Sound only" : `${video.width}×${video.height}${video.has_audio ? "" : " · no sound"}`;

@@ -2,7 +2,8 @@
 
 import { get, send, videoUrl } from "../base/api.js";
 import { button, byId, element, fill, notice } from "../base/dom.js";
-import { coverTimeS, frameUrl, isSoundOnly } from "../library/videos.js";
+import { coverTimeS, frameUrl, isSoundOnly, isStream, videoNamed } from "../library/videos.js";
+import { piecesUrl } from "./pieces.js";
 
 const STILLS_TICK_S = 0.25;
 const SAME_CLOCK_S = 0.25; // browsers differ on a file whose first picture is later, and cannot seek to its end
@@ -116,6 +117,11 @@ export class Player {
   }
 
   async #find(signal) {
+    if (isStream(this.#video)) {
+      const pieces = piecesUrl(this.#element, this.#video, this.timeS, (error) => this.#giveUp(error.message));
+      if (!(await this.#open(pieces, signal))) throw new Error("This browser cannot play the stream");
+      return;
+    }
     const url = (part) => videoUrl(this.#video.video_id, part);
     const { origin_s, sound_codec: codec, size_bytes } = await get(url("playback"), signal);
     const isOpen = Math.abs(origin_s) <= SAME_CLOCK_S && (await this.#open(url("source"), signal));
@@ -200,6 +206,7 @@ export class Player {
 
   #changed() {
     if (!this.#video) return;
+    if (isStream(this.#video)) this.#video = videoNamed(this.#video.video_id) ?? this.#video; // it grows
     if (!byId("still").hidden) this.#showStill(this.#stillUrl());
     this.#onChange();
   }

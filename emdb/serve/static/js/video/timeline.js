@@ -65,7 +65,7 @@ export class Timeline {
       element("div", { className: `lane ${kind}` }, text("lane-name", name), content);
     fill(byId("lanes"), lanes.map(lane));
     byId("peek").querySelector("img").hidden = !hasPicture;
-    const stepS = TICK_STEPS_S.find((step) => this.#durationS / step <= MAX_TICKS);
+    const stepS = TICK_STEPS_S.find((step) => this.#durationS / step <= MAX_TICKS) ?? this.#durationS / MAX_TICKS;
     const ticks = Array.from({ length: Math.round(this.#durationS / stepS) }, (_, index) => index * stepS);
     const tick = (timeS) => element("span", { className: "time", style: { left: this.#at(timeS) } }, formatTime(timeS));
     fill(byId("ruler"), ticks.map(tick));

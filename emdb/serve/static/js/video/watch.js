@@ -6,7 +6,7 @@ import { on } from "../base/events.js";
 import { formatDay, formatTime, typedSpan } from "../base/format.js";
 import { editTags, removeVideos, startJob } from "../library/editing.js";
 import { isBeingRead } from "../library/jobs.js";
-import { describe, isSoundOnly, nameOf } from "../library/videos.js";
+import { describe, isSoundOnly, isStream, nameOf } from "../library/videos.js";
 import { showEpisodeAt, showEpisodes } from "../panel/episodes.js";
 import { showChapterAt, showOutline } from "./outline.js";
 import { Player } from "./player.js";
@@ -54,12 +54,13 @@ function open(wanted) {
     draw();
   }
   const hasGrown = !isNew && video.status === "ready" && video.duration_s > player.durationS + 1;
-  if (isNew || hasGrown || video.path !== before.path) player.load(video, isNew ? 0 : player.timeS);
+  if (isNew || (!isStream(video) && (hasGrown || video.path !== before.path)))
+    player.load(video, isNew ? 0 : player.timeS);
   loadTimeline();
 }
 
 function drawNotices() {
-  const state = video.status === "ready" ? null : isBeingRead(video) ? "reading" : "partial";
+  const state = video.status === "ready" || isStream(video) ? null : isBeingRead(video) ? "reading" : "partial";
   const resume = () =>
     button(
       "small",
@@ -101,7 +102,8 @@ function showTime() {
   showLineAt(timeS);
   showChapterAt(timeS);
   showEpisodeAt(timeS);
-  fill(byId("clock"), `${formatTime(timeS)} / ${formatTime(video.duration_s)}`);
+  const clock = isStream(video) ? ` · ${new Date(Date.parse(video.recorded_at) + timeS * 1000).toLocaleString()}` : "";
+  fill(byId("clock"), `${formatTime(timeS)} / ${formatTime(video.duration_s)}${clock}`);
   const action = player.playing ? "Pause" : "Play";
   if (byId("play").textContent !== action) fill(byId("play"), action);
   if (clipEdited || clipForm.querySelector("input:focus")) return;
