@@ -122,9 +122,10 @@ class MemoryBuilder:
         # An episode that is told again, from new words or by another model, replaces what was told before.
         told = {memory: span for memory, span in found.items() if not memory.key.startswith(NOTE_KEY_PREFIX)}
         for span, count in Counter(told.values()).items():
-            rivals = {memory.key: memory for memory in told if told[memory] == span} if count > 1 else {}
-            if rivals and rivals.pop(self._key(self.source(footage, span)), None):
-                for memory in rivals.values():
+            if count > 1 and (key := self._key(self.source(footage, span))) in {
+                memory.key for memory in told
+            }:
+                for memory in (old for old in told if told[old] == span and old.key != key):
                     del found[memory]
         return found
 
