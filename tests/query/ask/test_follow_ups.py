@@ -3,7 +3,7 @@
 import pytest
 
 from emdb import InputError
-from tests.fakes import entries_in, text_of
+from tests.fakes import FakeLanguageModel, entries_in, text_of
 from tests.footage import make_video
 from tests.query.conftest import spans, text_shown, write_subtitles
 
@@ -84,3 +84,12 @@ def test_a_playhead_is_held_to_the_video_and_the_span(meeting, ask):
     assert ask(["visual", "the scene"], at_s=100, end_s=20).answer == "The scene is red."
     with pytest.raises(InputError, match="after the video ends, at 2:00"):
         ask(["visual", "the scene"], at_s=999)
+
+
+def test_a_follow_up_is_answered_as_a_whole_question(meeting, ask, plans, monkeypatch):
+    first = ask(["fact", "deadline"], "When is the deadline?")
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "What is the budget?")
+    plans["What is the budget?"] = ["fact", "budget"]
+    answer = meeting.ask("meeting", "and the money?", after=first)
+    assert (answer.question, "forty thousand" in answer.answer) == ("and the money?", True)
+    assert "Earlier" not in text_of(meeting._models.answerer.shown[-1])

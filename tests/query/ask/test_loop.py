@@ -155,3 +155,15 @@ def test_every_kind_of_plan_is_answered_in_a_video_and_in_the_library(meeting, v
         for asked in ("meeting", None):
             answer = ask([kind, "yellow", *["red"] * (kind == "order")], video=asked)
             assert answer.found and answer.evidence, (kind, asked)
+
+
+def test_what_several_frames_agree_on_is_kept_for_later_questions(ingested, ask, monkeypatch):
+    monkeypatch.setattr(
+        "emdb.query.ask.looking.replies_about", lambda _, shown, __: ["A lantern."] * len(shown)
+    )
+    monkeypatch.setattr(FakeLanguageModel, "_answer", lambda *_: "A lantern.")
+    monkeypatch.setattr(FakeLanguageModel, "_agrees", lambda *_: True)
+    assert ask(["visual", "what hangs there"], "What hangs there from 0:01 to 0:17?").answer == "A lantern."
+    assert [(moment.source, moment.text) for moment in ingested.search("lantern", k=1)] == [
+        ("memory", "A lantern.")
+    ]

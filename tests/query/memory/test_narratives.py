@@ -4,11 +4,14 @@ from unittest.mock import Mock
 
 import pytest
 
+from emdb.query.findings import Finding, Span
+from emdb.query.memory.narratives import narrate
 from emdb.query.memory.summaries import Summariser
 from emdb.query.memory.support import supported
+from emdb.query.memory.timeline import untimed_line
 from tests.fakes import FakeLanguageModel, text_of
 from tests.footage import make_video
-from tests.query.conftest import write_subtitles
+from tests.query.conftest import footage_of, write_subtitles
 
 SOURCES = "A rabbit leaves its burrow. Then a rabbit smells some flowers."
 
@@ -78,3 +81,25 @@ def test_a_remember_that_is_stopped_keeps_the_summary(film, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         film.remember("film")
     assert film.summary("film") == before
+
+
+def test_the_episode_before_lends_no_sentence(film, monkeypatch):
+    footage = footage_of(film, "film")
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "Wolves howl. A lake shines.")
+    assert narrate(film._library, footage, Span(0, 30), "A lake shines.", "Wolves howl.") == "A lake shines."
+
+
+def test_a_page_is_told_from_its_words_alone(slides, monkeypatch):
+    db = slides(red=["Rivers of England and how far each of them runs", "Severn and Humber"])
+    monkeypatch.setattr(FakeLanguageModel, "_narrative", lambda *_: "The rivers of England are listed.")
+    db.remember("slides")
+    assert [episode.narrative for episode in db.timeline("slides").episodes] == [
+        "The rivers of England are listed."
+    ]
+    assert not db._models.narrator.shown
+
+
+def test_a_screens_wrapped_lines_are_read_as_one_sentence():
+    screen = Finding(None, Span(), 0, "text", "Rivers\nThe Severn is the\nlongest one\nimport os\nos.exit(1)")
+    assert "Rivers / The Severn is the longest one" in untimed_line(screen)
+    assert " / os.exit(1)" in untimed_line(screen)
