@@ -316,13 +316,15 @@ class Database:
         """
         from emdb.query.extract import Extraction
         from emdb.query.extract.fields import read_table
+        from emdb.query.periods import stream_spans
         from emdb.store.sql.saved import checked_name, save_view
 
         table, name = read_table(fields, schema), None if save is None else checked_name(save)
         named = [video for video in videos if video is not None]
         chosen = self._selected(flattened(named) if named else None, folder, tag, since, until)
         with self._library_on(None if stored_only else ray) as (library, workers):
-            rows = Extraction(library, table, stored_only, on_progress, workers).rows(chosen)
+            spans = stream_spans(self.videos(), chosen, since, until)
+            rows = Extraction(library, table, stored_only, on_progress, workers).rows(chosen, spans)
         if name:
             save_view(self._store, name, rows)
         return rows

@@ -14,7 +14,6 @@ import typer
 from emdb.cli import asking, contents, extracting, library, live, memories, options, servers, speakers
 from emdb.cli.render.text import LogHandler, print_error
 from emdb.errors import EmdbError
-from emdb.text.addresses import without_secrets
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "ingest": contents.ingest,
@@ -67,8 +66,7 @@ def _run(args: Sequence[str] | None) -> int:
         return typer.main.get_command(app).main(args, "emdb", standalone_mode=False) or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        message = without_secrets(error.format_message())
-        print_error(f"{message} (see `{context.command_path if context else 'emdb'} --help`)")
+        print_error(f"{error.format_message()} (see `{context.command_path if context else 'emdb'} --help`)")
         return error.exit_code
     except Exception as error:
         if os.environ.get("EMDB_DEBUG"):

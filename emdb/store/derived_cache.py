@@ -116,6 +116,13 @@ class DerivedCache:
         rows = self._ledger.committed("extractions", columns, col("key").isin(keys))
         return [Extracted(**row) for row in rows.to_pylist()]
 
+    def extracted_last(self, content_hash: str, key_prefix: str) -> list[Extracted]:
+        """Of those whose key starts so, the one that reaches furthest, if there is any."""
+        rows = self._ledger.committed("extractions", ["key", "end_s"], of_video(content_hash)).sort_by(
+            "end_s"
+        )
+        return self.extracted([key for key in rows["key"].to_pylist() if key.startswith(key_prefix)][-1:])
+
     def save_extracted(self, entries: Iterable[Extracted]) -> None:
         by_key = {(entry.content_hash, entry.key): entry for entry in entries}
 

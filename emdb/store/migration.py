@@ -138,7 +138,11 @@ def migrate_job_results(journal: sqlite3.Connection) -> None:
 def _fill_in_counts(tables: Tables, row: Row) -> list[str]:
     """Format 1 did not count a video's rows. Returns the tables whose counts were added."""
     known = {count["table"] for count in row["row_counts"]}
-    marks_s = {STAGE_TABLES[mark["stage"]]: mark["mark_s"] for mark in row["marks_s"] if mark["mark_s"]}
+    marks_s = {
+        STAGE_TABLES[mark["stage"]]: mark["mark_s"]
+        for mark in row["marks_s"]
+        if mark["mark_s"] and mark["stage"] in STAGE_TABLES  # a stream also marks where it is kept from
+    }
     missing = sorted(marks_s.keys() - known)
     for table in missing:
         rows = tables.count(table, ingested_before(row["content_hash"], marks_s[table]))

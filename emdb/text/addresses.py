@@ -19,7 +19,7 @@ _MASK = "***"
 _URL = re.compile(r"\b[a-z][a-z0-9+.-]+://|\b(?:rtsps?|https?):/", re.IGNORECASE)
 # Some cameras take their password in the path: /user=admin_password=hunter2_channel=1_stream=0.sdp
 _SECRET_IN_PATH = re.compile(
-    rf"((?:pass\w*|pwd?|token|secret|key|auth\w*|sig\w*)=).*?(?=[_&;](?:{'|'.join(PLAIN_PARAMETERS)})=|$)",
+    rf"((?:pass\w*|pwd?|user\w*|token|secret|key|auth\w*|sig\w*)=).*?(?=[_&;](?:{'|'.join(PLAIN_PARAMETERS)})=|$)",
     re.IGNORECASE,
 )
 
@@ -56,6 +56,11 @@ class Address:
         login = f"{quote(user, safe='')}:{quote(password, safe='')}@" if login else ""
         tail = tail.partition("#")[0].replace(" ", "%20")
         return cls(_KINDS[scheme], f"{scheme}://{host}{_masked(tail)}", f"{scheme}://{login}{host}{tail}")
+
+    @property
+    def is_partly_hidden(self) -> bool:
+        """If so, two streams may be shown alike."""
+        return _MASK in self.shown
 
     @property
     def words(self) -> str:

@@ -7,6 +7,7 @@ import logging
 import sys
 from typing import TYPE_CHECKING
 
+from emdb.text.addresses import without_secrets
 from emdb.text.serialise import inert, plain
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def note(line: str) -> None:
 
 
 def print_error(message: str) -> None:
-    note(f"emdb: {message}")
+    note(f"emdb: {without_secrets(message)}")
 
 
 def print_json(value: object) -> None:

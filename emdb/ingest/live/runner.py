@@ -74,6 +74,11 @@ def _identify(records: Sequence[VideoRecord], request: LiveRequest) -> str:
         known = [record.video for record in records if record.video.video_id == request.video_id]
     else:
         known = [record.video for record in records if record.video.path == request.address.shown]
+    if known and not request.video_id and request.address.is_partly_hidden:
+        raise InputError(
+            f"{known[0].video_id} has this address but for parts that are not stored; give "
+            f"--name {known[0].video_id} to go on with it, or another --name for another stream"
+        )
     if len(known) > 1:
         raise InputError(f"{', '.join(video.video_id for video in known)} have this address; give --name")
     if known and not known[0].is_stream:

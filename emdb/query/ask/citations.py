@@ -14,7 +14,7 @@ from emdb.text.languages import may_be_english
 from emdb.text.words import asked_words, content_words, coverage, letters, missing_words
 
 _ADDRESS = re.compile(r"\w+(?:\.\w\w*){2,}", re.ASCII)  # or a version or a date: its parts say little
-_CLOCK_TIME = re.compile(r"\b\d{1,4}(?::\d\d){1,2}\b")
+_CLOCK_TIME = re.compile(r"\b\d{1,6}(?::\d\d){1,2}\b")
 
 
 def matched(answer: str, question: str, shown: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -19,7 +19,7 @@ def work_out(context: QueryContext) -> Verdict:
     asked, model = context, context.library.models.answerer
     if context.question.after:
         context = replace(context, question=standing_alone(model, context.question))
-        context.note("plan", context.question.text)
+        context.note("question", context.question.text)
     plan = make_plan(model, context.question)
     context.note("plan", str(plan))
     best, best_coverage = Notes([]), -math.inf

@@ -109,7 +109,10 @@ def plan(question: Question) -> Prompt:
 
 
 def follow_up(earlier: Answer, text: str) -> Prompt:
-    return [_FOLLOW_UP.format(earlier.question, shortened(earlier.answer, EARLIER_CHARS), text)]
+    whole = next((step.detail for step in earlier.steps if step.name == "question"), earlier.question)
+    return [
+        _FOLLOW_UP.format(shortened(whole, 2 * EARLIER_CHARS), shortened(earlier.answer, EARLIER_CHARS), text)
+    ]
 
 
 def notes(evidence: Prompt) -> Prompt:

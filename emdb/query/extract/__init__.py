@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from emdb.query.extract.plan import plan_rows
 from emdb.query.extract.reading import lines_of, read_rows
 from emdb.query.extract.replies import NotStored, Replies
 from emdb.query.extract.rows import Row, as_arrow
-from emdb.query.findings import Finding, Scope
+from emdb.query.findings import Finding, Scope, Span
 from emdb.query.footage import Footage
 from emdb.query.library import Library
 from emdb.query.memory.builder import MemoryBuilder
@@ -35,13 +35,14 @@ class Extraction:
     on_progress: Callable[[Progress], None] | None = None
     workers: int = 1
 
-    def rows(self, content_hashes: frozenset[str] | None) -> pa.Table:
-        """By video, and then in time order."""
+    def rows(self, content_hashes: frozenset[str] | None, spans: Mapping[str, Span]) -> pa.Table:
+        """By video, and then in time order. `spans`, by video id, limit the rows of streams."""
         videos = self.library.askable(Scope(content_hashes))
         known = content_hashes if content_hashes is not None else self.library.store.ledger.catalog().entries
         if (unread := len(known) - len(videos)) > 0 and not self.stored_only:
             log.warning("left out for not being ingested far enough: %d of %d videos", unread, len(known))
-        return as_arrow(self.table, self._all_rows(videos))
+        rows = (it for it in self._all_rows(videos) if it[1].span.meets(spans.get(it[0], Span())))
+        return as_arrow(self.table, rows)
 
     def _all_rows(self, videos: Sequence[Video]) -> Iterator[tuple[str, Row]]:
         for number, video in enumerate(videos, 1):

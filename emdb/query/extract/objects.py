@@ -37,10 +37,12 @@ def seen_rows(
         return None
     sightings = library.store.reads.video_sightings(content_hash, ingested_only=True)
     models = [library.models.name(role) for role in _ROLES]
-    key = digest(
-        content_hash, repr(table), subject, models, repr(sightings), footage.span, prompts.SEEN_VERSION
-    )
-    if stored := library.store.derived.extracted([key]):
+    asked = digest(content_hash, repr(table), subject, models, prompts.SEEN_VERSION)
+    key, derived = asked + digest(repr(sightings), footage.span), library.store.derived
+    stored = derived.extracted([key])
+    if not stored and replies.stored_only:  # a stream has grown since
+        stored = derived.extracted_last(content_hash, asked)
+    if stored:
         listed = json.loads(stored[0].content)
     elif replies.stored_only:
         raise NotStored

@@ -22,7 +22,11 @@ _NOTHING = {
     *("i", "we", "you", "me", "he", "she", "they", "someone", "somebody"),
 }
 _DECIMAL_COMMA = ("de", "es", "fr", "it", "nl", "pt")  # languages that write 2.500 for 2,500
-_MINUS = re.compile(r"\s*[-\u2212]")
+_MINUS = re.compile(r"(?<!\w)[-\u2212][^\w\s]?\d|\b(?:minus|negative)\b", re.IGNORECASE)
+_FRACTION = re.compile(
+    r"\b(?:half|quarters?|thirds|dozens?)\b", re.IGNORECASE
+)  # which `numbers_in` passes over
+_SCALES = {r"[kK]": "thousand", r"M|mn": "million", r"B|bn": "billion"}
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,15 @@ def _number(text: str, is_whole: bool, language: str | None) -> int | float | No
     """The only number in the text, however it is written."""
     grouping = "." if language in _DECIMAL_COMMA else ","
     text = re.sub(rf"(?<=\d)[{grouping}](?=\d{{3}}(?!\d))", "", text)
-    text = re.sub(r"(?<=\d)k\b", " thousand", text)
+    for short, scale in _SCALES.items():
+        text = re.sub(rf"(?<=\d) ?(?:{short})\b", f" {scale}", text)
+    text = re.sub(r"(?<![\w.])\.(?=\d)", "0.", text)
     # Zeros, so that three decimals are not taken for thousands. Then a space, as in "40GB".
     text = re.sub(r"(?<=\d)[.,](\d+)", r".\g<1>000", text)
     found = numbers_in(re.sub(r"(?<=\d)(?!st|nd|rd|th)(?=[^\W\d_])", " ", text))
-    if len(found) != 1 or len(found[0].figures) > 2 or re.search(r"\d:\d", text):
+    if len(found) != 1 or len(found[0].figures) > 2 or re.search(r"\d:\d", text) or _FRACTION.search(text):
         return None
-    number = float(".".join(found[0].figures)) * (-1 if _MINUS.match(text) else 1)
+    number = float(".".join(found[0].figures)) * (-1 if _MINUS.search(text) else 1)
     if not math.isfinite(number) or (is_whole and (not number.is_integer() or abs(number) > 2**53)):
         return None
     return int(number) if is_whole else number

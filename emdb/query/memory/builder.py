@@ -21,6 +21,7 @@ from emdb.query.memory.relations import count_evolution, location_evolution
 from emdb.query.search.frames import frames_of
 from emdb.query.search.pages import is_page
 from emdb.schemas.footage import NOTE_KEY_PREFIX, Memory, Picture
+from emdb.text.speakers import attributed
 from emdb.text.timecodes import format_span
 
 
@@ -134,7 +135,8 @@ class MemoryBuilder:
         parts = [source.content_hash, source.span, source.times_s, source.as_in_paper, prompts.MEMORY_VERSION]
         if source.is_episode:
             footage = self._library.footage(source.content_hash)
-            words = [line.text for kind in ("speech", "text") for line in footage.words_in(source.span, kind)]
+            lines = (line for kind in ("speech", "text") for line in footage.words_in(source.span, kind))
+            words = [attributed(line.speaker, line.text) for line in lines]
             parts += [self._library.models.name("answerer"), words]
         return hashlib.sha256(json.dumps([parts, models]).encode()).hexdigest()
 

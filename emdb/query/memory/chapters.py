@@ -24,7 +24,7 @@ def chapter_spans(timeline: Timeline, words: Sequence[WordVectors]) -> list[Span
     length = float(timeline.ends_s[-1]) / 600
     most = max(round(config.CHAPTERS_AT_TEN_MINUTES * math.sqrt(length)), 1)
     starts = _joined(features, held_s, most, config.MIN_CHAPTER_CONTRAST * held_s.sum() / max(length, 1))
-    edges_s = [0.0, *(float(timeline.times_s[start]) for start in starts[1:]), float(timeline.ends_s[-1])]
+    edges_s = [*(float(timeline.times_s[start]) for start in starts), float(timeline.ends_s[-1])]
     return [Span(*edges) for edges in pairwise(edges_s)]
 
 

@@ -43,7 +43,7 @@ class SavedView:
 
 def checked_name(name: str) -> str:
     """One that SQL takes without quotation marks, in lower case."""
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str) or not _NAME.fullmatch(name.lower()):
         raise InputError(
             f"{name!r:.70} cannot name a view; give up to {MAX_NAME_CHARS} letters, digits and underscores, "
             "such as action_items"

@@ -93,3 +93,7 @@ def test_a_follow_up_is_answered_as_a_whole_question(meeting, ask, plans, monkey
     answer = meeting.ask("meeting", "and the money?", after=first)
     assert (answer.question, "forty thousand" in answer.answer) == ("and the money?", True)
     assert "Earlier" not in text_of(meeting._models.answerer.shown[-1])
+    meeting.ask("meeting", "why?", after=answer)
+    assert any(
+        "Earlier question: What is the budget?" in text_of(it) for it in meeting._models.answerer.shown
+    )

@@ -215,3 +215,8 @@ def test_the_real_model_fills_in_a_schema(tmp_path):
     pears, cod = values(db.extract(schema={"properties": {"product": {}, **kinds}}))
     assert "pears" in pears[0] and pears[1:3] == (3, "fruit")
     assert "cod" in cod[0] and cod[1:3] == (None, "fish")
+
+
+def test_a_view_name_is_judged_in_lower_case():
+    with pytest.raises(InputError, match="cannot name a view"):
+        checked_name("\u0130\u015fler")
