@@ -4,7 +4,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import emdb
+from emdb import InputError
 from emdb.cli import main
+from emdb.store.sql.saved import checked_name
 from emdb.store.upkeep.checks import check_store
 from tests.footage import make_video
 from tests.scripted_rows import add_talk, scripted

@@ -103,3 +103,16 @@ def test_a_screens_wrapped_lines_are_read_as_one_sentence():
     screen = Finding(None, Span(), 0, "text", "Rivers\nThe Severn is the\nlongest one\nimport os\nos.exit(1)")
     assert "Rivers / The Severn is the longest one" in untimed_line(screen)
     assert " / os.exit(1)" in untimed_line(screen)
+
+
+def test_a_new_name_reaches_the_narratives(db, tmp_path, monkeypatch):
+    video = make_video(tmp_path / "talk.mp4", (("red", 20),), fps=1)
+    video.with_suffix(".vtt").write_text("WEBVTT\n\n00:01.000 --> 00:05.000\n<v Marta>I send the budget.\n")
+    monkeypatch.setattr(
+        FakeLanguageModel, "_narrative", lambda _, prompt: text_of(prompt).rpartition("said: ")[2].strip('"')
+    )
+    db.ingest(video)
+    db.remember("talk")
+    db.speakers("talk", rename=("Marta", "Zoe"))
+    db.remember("talk")
+    assert [episode.narrative for episode in db.timeline("talk").episodes] == ["Zoe: I send the budget."]
