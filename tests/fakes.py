@@ -21,7 +21,7 @@ from emdb.query.options import YES_NO
 from emdb.query.question import Question
 from emdb.schemas.footage import Box, Cue, Picture
 from emdb.schemas.results import Detection
-from emdb.text.words import content_words
+from emdb.text.words import content_words, fold
 
 COLOURS = ("red", "green", "blue", "yellow", "orange", "purple", "cyan", "magenta", "black", "gray", "white")
 _RGB = np.array([ImageColor.getrgb(colour) for colour in COLOURS])
@@ -36,7 +36,7 @@ def colour_of(pixels):
 
 
 def words_of(text):
-    return re.findall(r"\w+", text.lower())
+    return re.findall(r"\w+", fold(text))
 
 
 def colours_in(text):

@@ -72,7 +72,7 @@ def paused_answer(monkeypatch):
         if on_text is None:
             return generate(self, prompts, max_tokens, **options)
         try:
-            on_text("Well, ")
+            on_text("Well ")
             Pause.release.wait()
             replies = generate(self, prompts, max_tokens, on_text, **options)
             Pause.completed = True

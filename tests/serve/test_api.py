@@ -73,7 +73,7 @@ def test_an_answer_streams_and_blocks_nothing(ingested, api, paused_answer):
     with api.stream("POST", "/ask", json={**RED, "stream": True}) as response:
         lines = map(json.loads, response.iter_lines())
         assert next(lines)["step"]["name"] == "plan"
-        assert next(event for event in lines if "text" in event) == {"text": "Well, "}
+        assert next(event for event in lines if "text" in event) == {"text": "Well"}
 
         assert api.post("/search", json={"text": "blue"}).json()[0]["time_s"] >= 12
         assert api.get("/videos/colours/source", headers={"Range": "bytes=0-9"}).status_code == 206

@@ -107,7 +107,11 @@ def test_the_tools_that_read_a_video(subtitled):
 
 def test_the_tools_describe_themselves_truly(db):
     tools = {tool.name: tool for tool in anyio.run(create_server(db).list_tools)}
-    assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == ["ask", "recall"]
+    assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == [
+        "ask",
+        "extract",
+        "recall",
+    ]
     listed = re.findall(r"(\w+)\(([^)]*)\)", tools["sql"].description)
     assert {view: re.findall(r"\w+", columns) for view, columns in listed if view != "search"} == {
         view: db.sql(f"FROM {view}").column_names for view in VIEWS

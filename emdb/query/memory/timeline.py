@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import pairwise
 
 from emdb.config import search as config
 from emdb.config.text import SAME_LINE_RATIO
@@ -17,15 +18,14 @@ from emdb.query.footage import Footage, spread
 from emdb.schemas.footage import Passage
 from emdb.text.speakers import in_turns
 from emdb.text.timecodes import format_span, format_time
-from emdb.text.words import is_wordy, length_in_words, letters, shortened
+from emdb.text.words import STOP_WORDS, is_wordy, length_in_words, letters, shortened
 
 _RECENT_LINES = 60  # that a line is compared with for OCR slips; exact repeats are known from any distance
 _LOOP_COMPRESSION = 2.4  # Whisper's own sign of a transcript that loops
 LABEL_BYTES = 36  # of English, that take as many tokens as a line's time and kind
 _SIGN, _SIGN_BYTES = re.compile(r"[^\w\s]|\d|\n"), 2
-_WRAPPED = re.compile(
-    r"(?<= [a-z]{2})\n(?=[a-z])|(?<=[a-z]{3})\n(?=[a-z]+\b(?![.(=]\S))"
-)  # within a sentence
+_PROSE = re.compile(r"(?:[\w,'.-]+ ){3,}[a-z]{2,}")  # a line of plain words that breaks off
+_GOING_ON = re.compile(r"[a-z]+\b(?![.(=]\S)")
 _KINDS = {
     "speech": "said",
     "text": "screen",
@@ -54,8 +54,20 @@ def line(entry: Finding, *, names_video: bool = False, with_end: bool = False) -
 
 
 def untimed_line(entry: Finding) -> str:
-    joint = " / " if entry.source == "text" else " "
-    return f"{_KINDS[entry.source]}: {quoted(joint.join(_WRAPPED.sub(' ', entry.text).splitlines()))}"
+    lines = entry.text.splitlines()
+    return (
+        f"{_KINDS[entry.source]}: {quoted(_unwrapped(lines) if entry.source == 'text' else ' '.join(lines))}"
+    )
+
+
+def _unwrapped(lines: Sequence[str]) -> str:
+    """A screen's lines, parted by slashes unless a sentence runs on. Commands and code do not."""
+    text = "".join(lines[:1])
+    for last, following in pairwise(lines):
+        is_sentence = STOP_WORDS.intersection(f"{last} {following}".split())
+        text += " " if is_sentence and _PROSE.fullmatch(last) and _GOING_ON.match(following) else " / "
+        text += following
+    return text
 
 
 def quoted(text: str) -> str:

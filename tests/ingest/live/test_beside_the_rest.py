@@ -51,5 +51,6 @@ def test_an_old_streams_times_are_read():
 
 
 def test_a_url_in_place_of_a_file_is_not_echoed(db, capsys):
-    assert main(["search", "--image", "rtsp://admin:hunter2@camera.invalid/x", "--db", str(db.path)])
+    with pytest.raises(SystemExit, match="1"):
+        main(["search", "--image", "rtsp://admin:hunter2@camera.invalid/x", "--db", str(db.path)])
     assert "hunter2" not in capsys.readouterr().err

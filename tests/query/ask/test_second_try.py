@@ -19,7 +19,7 @@ def doubting(monkeypatch):
     [
         ("It is forty thousand.", True),
         ("It is 40,000.", True),
-        ("It is forty thousand, at 55:10.", False),
+        ("At 55:10 it is forty thousand.", False),
         ("It is usually around twelve million pounds.", False),
         ("It is forty thousand and 250.", False),
         (REFUSAL, False),

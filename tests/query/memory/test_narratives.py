@@ -100,9 +100,9 @@ def test_a_page_is_told_from_its_words_alone(slides, monkeypatch):
 
 
 def test_a_screens_wrapped_lines_are_read_as_one_sentence():
-    screen = Finding(None, Span(), 0, "text", "Rivers\nThe Severn is the\nlongest one\nimport os\nos.exit(1)")
+    screen = Finding(None, Span(), 0, "text", "Rivers\nThe Severn is the\nlongest one\ngit pull\ngit push")
     assert "Rivers / The Severn is the longest one" in untimed_line(screen)
-    assert " / os.exit(1)" in untimed_line(screen)
+    assert " / git pull / git push" in untimed_line(screen)
 
 
 def test_a_new_name_reaches_the_narratives(db, tmp_path, monkeypatch):

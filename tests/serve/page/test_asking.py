@@ -153,7 +153,7 @@ def test_evidence_is_shown_before_the_model_has_read_the_question(ingested, page
 def test_evidence_comes_first_and_an_answer_streams_beside_a_search(ingested, page, paused_answer):
     page.goto("/#/video/colours")
     submit(page, "Ask", "What happens in the red scene?")
-    expect(page.locator(".answer-text")).to_have_text("Well,")
+    expect(page.locator(".answer-text")).to_have_text("Well")
     expect(page.locator(".candidates .card-link").first).to_contain_text("0:00")
     submit(page, "Search", "blue")
     expect(page.locator(".moment").first).to_contain_text("0:12")

@@ -64,11 +64,15 @@ class Client:
         while isinstance(api, OllamaApi):
             context_tokens = api.context_tokens
             try:
-                return attempt()
+                reply = attempt()
             except ContextError:
                 with self._lock:
                     if not api.outgrow(context_tokens):
                         raise
+            else:
+                # If another request grew it meanwhile, this one may have been cut and yet passed its check.
+                if api.context_tokens == context_tokens:
+                    return reply
         return attempt()
 
     def _api(self) -> ChatApi | OllamaApi:
