@@ -42,5 +42,7 @@ FURNITURE_SHARE = 0.6  # of the time with text on screen; a line that is up for 
 FOOTER_LINES = 2  # at the foot of a screenful, that are a footer or a taskbar if they recur
 FOOTER_HEADINGS = 3  # under so many headings at least
 FOOTER_SHARE = 0.5  # and under this share of all; likewise of a line's words, for it to be one
+CROWDED_WORDS = 120  # on one screen; more is a web page, whose news and advertisements are beside the point
+CROWDED_LINES = 2  # of such a screen that are summed up: its title and address
 HEADING_CHARS = (3, 70)
 NOTE_CHARS = 600  # of what a model established about a moment

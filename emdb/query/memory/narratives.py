@@ -7,12 +7,13 @@ from emdb.query.findings import Span
 from emdb.query.footage import Footage
 from emdb.query.library import Library
 from emdb.query.memory import prompts, timeline
+from emdb.query.memory.slides import telling_words
 from emdb.query.memory.support import supported
 
 
 def narrate(library: Library, footage: Footage, span: Span, seen: str, before: str) -> str:
     """`seen` is the vision model's report, which stands in for a narrative that strays from its sources."""
-    words = timeline.thinned(timeline.read(footage, span), config.EPISODE_WORDS_BYTES)
+    words = timeline.thinned(telling_words(footage, span), config.EPISODE_WORDS_BYTES)
     if not words and not (seen and before):
         return seen
     [text] = library.models.answerer.generate(

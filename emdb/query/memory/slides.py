@@ -8,11 +8,12 @@ from functools import lru_cache
 from itertools import islice
 
 from emdb.config import memory as config
-from emdb.config.search import SAME_PASSAGE_SHARE, SLIDE_LINES, SLIDE_S, VIDEOS_CACHED
+from emdb.config.search import SAME_PASSAGE_SHARE, SLIDE_LINES, SLIDE_S, STEADY_SCREEN_S, VIDEOS_CACHED
 from emdb.query.findings import Finding, Span
 from emdb.query.footage import Footage
-from emdb.query.memory.timeline import only_new_text
-from emdb.text.words import content_words, coverage, is_wordy, letters, words_of
+from emdb.query.memory.timeline import in_time_order, only_new_text, read_speech
+from emdb.schemas.footage import Passage
+from emdb.text.words import content_words, coverage, is_wordy, length_in_words, letters, words_of
 
 
 def main_screen(footage: Footage, span: Span) -> list[str]:
@@ -57,6 +58,35 @@ def headings(footage: Footage, span: Span) -> list[Finding]:
             shown = Span(screen.start_s, screen.end_s).within(span)
             firsts.append(Finding(footage, shown, shown.start_s, "text", text))
     return sorted(only_new_text(firsts), key=lambda first: -shown_s[letters(first.text)])
+
+
+def telling_words(footage: Footage, span: Span) -> list[Finding]:
+    """A span's timeline, for summing it up: no taskbar, and of a crowded web page only its top."""
+    has_more, entries = _has_more_to_tell(footage), []
+    for screen in footage.words_in(span, "text"):
+        lines = [line for line in screen.text.splitlines() if not is_furniture(footage, line)]
+        shown = Span(screen.start_s, screen.end_s)
+        near = footage.words_in(shown.widened(STEADY_SCREEN_S), "text")
+        crowded = list(filter(_is_crowded, near)) if has_more else []
+        if screen in crowded:
+            lines = lines[: config.CROWDED_LINES]
+        elif crowded and shown.length_s < SLIDE_S:  # a part of that page that changed
+            continue
+        shown = shown.within(span)
+        entries.append(Finding(footage, shown, shown.start_s, "text", "\n".join(lines)))
+    return in_time_order([*read_speech(footage, span), *only_new_text(entries)])
+
+
+def _is_crowded(screen: Passage) -> bool:
+    return length_in_words(screen.text) > config.CROWDED_WORDS
+
+
+@lru_cache(VIDEOS_CACHED)
+def _has_more_to_tell(footage: Footage) -> bool:
+    """Than its crowded pages: a silent video of a document has not."""
+    crowded = filter(_is_crowded, footage.words_in(footage.span, "text"))
+    crowded_s = sum(screen.end_s - screen.start_s for screen in crowded)
+    return bool(footage.words_in(footage.span, "speech")) or crowded_s < footage.span.length_s / 2
 
 
 def heading(screen: list[str]) -> str:

@@ -13,7 +13,7 @@ from emdb.query.library import Library
 from emdb.query.memory import prompts, timeline
 from emdb.query.memory.builder import MemoryBuilder
 from emdb.query.memory.episodes import episode_spans
-from emdb.query.memory.slides import heading, main_screen
+from emdb.query.memory.slides import heading, main_screen, telling_words
 from emdb.query.memory.support import supported
 from emdb.schemas.results import Chapter
 from emdb.text.words import length_in_words, shortened
@@ -28,6 +28,10 @@ class Summariser:
         """In one batch, which costs little more than one chapter. A title from the file is kept."""
         timelines = [self._timeline(footage, Span(chapter.start_s, chapter.end_s)) for chapter in bare]
         summaries = self._summed_up(timelines, prompts.chapter_summary, config.CHAPTER_TOKENS)
+        summaries = [
+            summary or self._narrative(footage, chapter)
+            for chapter, summary in zip(bare, summaries, strict=True)
+        ]
         untitled = [summary * (not chapter.title) for chapter, summary in zip(bare, summaries, strict=True)]
         titles = self._write(
             [summary and prompts.title(summary) for summary in untitled], config.TITLE_TOKENS
@@ -57,9 +61,15 @@ class Summariser:
             lines = [text or part.partition("\n")[0] for text, part in zip(written, parts, strict=True)]
         return "".join(lines)
 
+    def _narrative(self, footage: Footage, chapter: Chapter) -> str:
+        """Of its longest episode, for a chapter of which the model wrote nothing that stands."""
+        span = Span(chapter.start_s, chapter.end_s)
+        told = [it for it in self.memories.remembered(footage, span, footage.span) if it.source == "memory"]
+        return max(told, key=lambda it: it.span.within(span).length_s).text if told else ""
+
     def _timeline(self, footage: Footage, span: Span) -> str:
         """Where little is said or written, some of the chapter's episodes are narrated first."""
-        budget, words = self.library.models.budget("answerer"), timeline.read(footage, span)
+        budget, words = self.library.models.budget("answerer"), telling_words(footage, span)
         if (
             footage.video.has_picture
             and length_in_words(" ".join(entry.text for entry in words)) < config.TELLING_WORDS
@@ -96,7 +106,7 @@ class Summariser:
 
 
 def _plain_title(footage: Footage, chapter: Chapter) -> str:
-    """For a chapter of which the model wrote nothing that stands."""
+    """For a chapter with no summary."""
     span = Span(chapter.start_s, chapter.end_s)
     said = (" ".join(entry.text.split()) for entry in timeline.read_speech(footage, span))
     return heading(main_screen(footage, span)) or next(said, "No speech")

@@ -6,6 +6,7 @@ import pytest
 
 from emdb.query.findings import Finding, Span
 from emdb.query.memory.narratives import narrate
+from emdb.query.memory.slides import telling_words
 from emdb.query.memory.summaries import Summariser
 from emdb.query.memory.support import supported
 from emdb.query.memory.timeline import untimed_line
@@ -116,3 +117,11 @@ def test_a_new_name_reaches_the_narratives(db, tmp_path, monkeypatch):
     db.speakers("talk", rename=("Marta", "Zoe"))
     db.remember("talk")
     assert [episode.narrative for episode in db.timeline("talk").episodes] == ["Zoe: I send the budget."]
+
+
+def test_of_a_crowded_page_only_the_top_is_summed_up(db, slides, tmp_path):
+    write_subtitles(tmp_path / "slides.mp4", [(1, "Now I type the address.")])
+    news = [" ".join(f"{letter}{other}news" for other in "abcdefghijklm") for letter in "nopqrstuvw"]
+    slides(red=["New tab", "example.org", *news])
+    told = [entry.text for entry in telling_words(footage_of(db, "slides"), Span())]
+    assert told == ["New tab\nexample.org", "Now I type the address."]
