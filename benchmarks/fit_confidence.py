@@ -51,9 +51,11 @@ def main():
         fit(bases[kept], features[kept], right[kept])[bases[at]] @ features[at]
         for at, kept in enumerate(others)
     ]
+    chances, is_choice = expit(odds), bases == BASES.index("chosen")
     for least, most in ((0.8, 1.01), (0.6, 0.8), (0.4, 0.6), (0, 0.4)):
-        inside = right[(expit(odds) >= least) & (expit(odds) < most)]
-        print(f"confidence from {least}: {inside.sum()} of {len(inside)} right")
+        for name, own in (("open", ~is_choice), ("with options", is_choice)):
+            inside = right[own & (chances >= least) & (chances < most)]
+            print(f"{name}, confidence from {least}: {inside.sum()} of {len(inside)} right")
 
 
 if __name__ == "__main__":

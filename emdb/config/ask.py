@@ -64,12 +64,12 @@ EVIDENCE_FRAMES = 3  # listed with each moment that is cited, beside its best
 # Confidence in log-odds, by what an answer rests on: (bias, weight of coverage, weight of support).
 CALIBRATION = {
     # Fitted by benchmarks/fit_confidence.py.
-    "read": (-0.55, 0.17, 0.16),
-    "seen": (-1.2, 0.06, 0.03),
-    "located": (-0.86, 0.11, 0.08),
-    "absent": (-0.96, -0.15, 0.0),
-    # Not fitted. A choice's support is its own odds.
-    "chosen": (0.0, 0.0, 0.5),
+    "read": (-0.77, 0.43, 0.43),
+    "seen": (-2.27, 0.21, 0.49),
+    "located": (-1.03, 0.27, 0.5),
+    "chosen": (-0.88, 0.15, 0.59),
+    "absent": (-0.86, -0.28, 0.0),
+    # Not fitted.
     "cited": (-1.0, 1.0, 0.9),  # by the `answer` tool: the share of citations that stand, and its own odds
 }
 SUREST_LOG_ODDS = 6.0  # more than this says no more
