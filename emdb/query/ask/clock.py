@@ -9,7 +9,9 @@ from emdb.config.ask import INSTANT_S
 from emdb.query.findings import Span
 from emdb.text.timecodes import parse_time
 
-_CLOCK = re.compile(r"(?<![0-9:.])[0-9]{1,6}(?::[0-5][0-9]){1,2}(?:\.[0-9]+)?(?![0-9]|:[0-9])")
+_CLOCK = re.compile(
+    r"(?<![0-9:.])(?:[0-9]{1,6}:[0-5][0-9]|[0-9]{1,3}):[0-5][0-9](?:\.[0-9]+)?(?![0-9]|:[0-9])"
+)
 
 
 def clock_times(text: str) -> list[float]:
