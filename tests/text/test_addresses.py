@@ -17,7 +17,7 @@ from emdb.text.durations import parse_duration
         ("rtsp://cam.test/m?channel=2&u=admin&p=s3cret", "rtsp://cam.test/m?channel=2&u=***&p=***"),
         (
             "rtsp://cam.test/user=a_password=s3_cret_channel=1.sdp",
-            "rtsp://cam.test/user=a_password=***_channel=1.sdp",
+            "rtsp://cam.test/user=***_channel=1.sdp",
         ),
         ("https://cam.test/x@2/a.m3u8?s3cret==#s3cret", "https://cam.test/x@2/a.m3u8?***"),
     ],
