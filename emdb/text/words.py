@@ -123,6 +123,11 @@ def _share_stem(first: str, second: str) -> bool:
     return first[:stem] == second[:stem]
 
 
+def is_figure(word: str) -> bool:
+    """Of two digits or more. A lone digit is too common to check a text by."""
+    return word.isdigit() and len(word) > 1
+
+
 def is_wordy(text: str) -> bool:
     """Not a formula or a row of icons, which OCR mangles."""
     return sum(char.isalpha() or char == " " for char in text) >= 0.6 * len(text)

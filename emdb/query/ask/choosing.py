@@ -28,7 +28,7 @@ def weigh(context: QueryContext, plan: Plan) -> Iterator[Notes]:
         best = moments[0]
         supports.append(config.MATCH_WEIGHT * (best.score - EVEN_MATCH) - config.LOOSE_SUPPORT)
         if plan.kind == "visual" or not is_page(context.library, best):
-            seen = look(context, frames_to_see(moments, _frame_count(context)), "")
+            seen = look(context, frames_to_see(moments, context.first_frame_count), "")
         words = [*fetch.words_at(best), *words]
     entries = fetch.fitted(context, words, config.BESIDE_ROOM if plan.kind == "visual" else 1.0)
     entries = [*(seen or fetch.first_frames(context, moments)), *entries]
@@ -47,7 +47,7 @@ def beside(context: QueryContext, plan: Plan) -> Iterator[Notes]:
     else:
         sides = [Span(start_s - config.NEXT_SCENE_S, start_s), Span(start_s, anchor.time_s)]
     sides = [side.within(bounds) for side in sides if side.within(bounds).length_s] or [anchor.span]
-    span, count = Span(sides[0].start_s, sides[-1].end_s), max(_frame_count(context) // len(sides), 1)
+    span, count = Span(sides[0].start_s, sides[-1].end_s), max(context.first_frame_count // len(sides), 1)
     frames = [
         replace(frame, span=span)
         for side in sides
@@ -62,7 +62,3 @@ def things_in(options: Sequence[str]) -> tuple[str, ...]:
     """The options, or their parts where each lists the same things in another order."""
     parts = [sorted(part.strip().lower() for part in option.split(",")) for option in options]
     return tuple(parts[0] if parts and all(own == parts[0] for own in parts) else options)
-
-
-def _frame_count(context: QueryContext) -> int:
-    return min(context.budget.frames, config.FIRST_FRAMES)

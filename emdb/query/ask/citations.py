@@ -11,7 +11,7 @@ from emdb.query.ask.clock import clock_times
 from emdb.query.ask.quotes import with_quote
 from emdb.query.findings import Finding, Span
 from emdb.text.languages import may_be_english
-from emdb.text.words import asked_words, content_words, coverage, letters, missing_words
+from emdb.text.words import asked_words, content_words, coverage, is_figure, letters, missing_words
 
 _ADDRESS = re.compile(r"\w+(?:\.\w\w*){2,}", re.ASCII)  # or a version or a date: its parts say little
 _CLOCK_TIME = re.compile(r"\b\d{1,6}(?::\d\d){1,2}\b")
@@ -44,7 +44,7 @@ def grounded_share(
     if has_own_figure(answer, question, shown):
         return 0.0
     added = missing_words(asked_words(_CLOCK_TIME.sub(" ", answer)), question)
-    added = [word for word in added if len(word) > config.SHORT_WORD_LETTERS or _is_figure(word)]
+    added = [word for word in added if len(word) > config.SHORT_WORD_LETTERS or is_figure(word)]
     written = " ".join(entry.text for entry in shown if entry.is_words)
     share = 1 - len(missing_words(added, written)) / len(added) if added else 0.0
     # A translation, a short paraphrase and what was seen in a frame have words of their own too.
@@ -57,16 +57,12 @@ def grounded_share(
 
 def has_own_figure(answer: str, question: str, shown: Sequence[Finding]) -> bool:
     """A figure or a time that is not in the evidence. One that was seen in a frame cannot be checked."""
-    figures = filter(_is_figure, asked_words(_CLOCK_TIME.sub(" ", answer)))
+    figures = filter(is_figure, asked_words(_CLOCK_TIME.sub(" ", answer)))
     words = " ".join([question, *(entry.text for entry in shown)])
     return all(entry.text for entry in shown) and bool(
         missing_words(figures, words)
         or not all(_is_shown(time, question, shown) for time in _CLOCK_TIME.findall(answer))
     )
-
-
-def _is_figure(word: str) -> bool:
-    return word.isdigit() and len(word) > 1
 
 
 def has_own_address(text: str, written: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from emdb.config.ask import FIRST_FRAMES
 from emdb.config.budget import Budget
 from emdb.query.findings import Finding, Scope, Span
 from emdb.query.footage import Footage
@@ -38,6 +39,11 @@ class QueryContext:
     def sources(self) -> tuple[str, ...]:
         """The kinds of words that may be searched."""
         return ("speech", "text", "memory") if self.memories else ("speech", "text")
+
+    @property
+    def first_frame_count(self) -> int:
+        """How many frames the first evidence may look at."""
+        return min(self.budget.frames, FIRST_FRAMES)
 
     def seen_in(self, footage: Footage, span: Span) -> list[Finding]:
         """A span's stored narratives and notes. None draws on footage outside the question's span."""

@@ -104,12 +104,12 @@ def look_for(context: QueryContext, moments: Sequence[Finding], subject: str, qu
         return []
     ranked = [*best, *(moment for moment in moments if moment.span != best[0].span)]
     context.on_found(ranked[:3])
-    return look(context, frames_to_see(ranked, min(context.budget.frames, config.FIRST_FRAMES)), question)
+    return look(context, frames_to_see(ranked, context.first_frame_count), question)
 
 
 def first_frames(context: QueryContext, moments: Sequence[Finding]) -> list[Finding]:
     """The best frame of each of the best moments, for a model that sees."""
-    count = min(context.budget.frames, config.FIRST_FRAMES) * context.library.models.answerer.sees_pictures
+    count = context.first_frame_count * context.library.models.answerer.sees_pictures
     return list(moments[:count])
 
 

@@ -20,7 +20,7 @@ from emdb.query.options import option_scores
 from emdb.query.search.frames import distinct, frames_of
 from emdb.query.search.pages import has_writing
 from emdb.schemas.footage import Picture
-from emdb.text.words import missing_words, words_of
+from emdb.text.words import is_figure, missing_words, words_of
 
 
 def frames_to_see(moments: Sequence[Finding], count: int) -> list[Finding]:
@@ -76,7 +76,7 @@ def replies_about(context: QueryContext, pictures: Sequence[Picture], question: 
 
 def _misreads(frame: Finding, reply: str) -> bool:
     """Asked about a page, a small vision model gives figures and addresses that are not on it."""
-    figures = [word for word in words_of(reply) if word.isdigit() and len(word) > 1]
+    figures = filter(is_figure, words_of(reply))
     written = " ".join(screen.text for screen in frame.footage.words_in(frame.span, "text"))
     return has_writing(frame) and bool(missing_words(figures, written) or has_own_address(reply, written))
 

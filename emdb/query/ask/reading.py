@@ -251,7 +251,7 @@ def outline(context: QueryContext, plan: Plan) -> Iterator[Notes]:
 def read_span(context: QueryContext, footage: Footage, span: Span, question: str) -> Notes:
     around = span.widened(config.SPEECH_CONTEXT_S).within(context.scope.span)
     entries = timeline.thinned(fetch.timeline_of(context, footage, around), context.budget.context_chars)
-    frames = fetch.spread_frames(context, footage, span, min(context.budget.frames, config.FIRST_FRAMES))
+    frames = fetch.spread_frames(context, footage, span, context.first_frame_count)
     is_read = frames and all(is_page(context.library, frame) for frame in frames)
     return Notes([*look(context, frames, "" if is_read else question), *entries])
 

@@ -7,7 +7,7 @@ import re
 from emdb.config import memory as config
 from emdb.query.memory.timeline import is_loop
 from emdb.text.languages import may_be_english
-from emdb.text.words import asked_words, missing_words
+from emdb.text.words import asked_words, is_figure, missing_words
 
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?]) (?=[A-Z])")
 
@@ -20,7 +20,7 @@ def supported(text: str, sources: str, least_share: float) -> str:
         words = asked_words(sentence)
         own = missing_words(words, sources)
         is_stuck = is_loop(sentence) or any(words.count(word) > config.WORD_REPEATS for word in words)
-        is_invented = any(word.isdigit() and word[1:] for word in own) or (
+        is_invented = any(map(is_figure, own)) or (
             not is_translated and len(own) > (1 - least_share) * len(words)
         )
         if not (is_stuck or is_invented):
