@@ -40,8 +40,8 @@ def workloads(pictures):
 
 def in_torch(work, models, item):
     with (
-        patch.object(network, "load", lambda name, part, _: tensors.TorchNetwork(name, part)),
-        patch.object(tensors, "dtype", lambda: torch.float32),
+        patch.object(network, "load", tensors.TorchNetwork),
+        patch.object(tensors, "dtype", lambda *_: torch.float32),
     ):
         return work(models, item)
 

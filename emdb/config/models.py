@@ -1,14 +1,14 @@
 """How the model adapters run."""
 
-# Items a forward pass, as (CPU, GPU). A CPU gains nothing past a few; a GPU's is halved until it fits.
-EMBED_BATCH = (8, 256)
+# Items a forward pass, as (CPU, GPU). A CPU's must fit its cache; a GPU's is halved until it fits.
+EMBED_BATCH = (1, 256)
 FLOW_BATCH = (2, 32)  # RAFT samples pairs x 32 x 56 grids at once, and cuDNN refuses 65,536
 DETECT_BATCH = (1, 32)
 TEXT_BATCH = (16, 256)
 CHAT_BATCH = (2, 16)
 PASSAGE_BATCH = 4
 
-APPEARANCE_SIDE_PX = 224  # longest side; the whole frame, since a centre crop misses change at the edges
+APPEARANCE_SIDE_PX = 168  # longest side; the whole frame, since a centre crop misses change at the edges
 DIS_SIZE_PX = (128, 224)  # height, width; only the mean motion is kept, which needs no detail
 RAFT_SIZE_PX = (256, 448)  # likewise; RAFT works at an eighth of this
 DETECT_SIDE_PX = (640, 1333)  # longest side on (CPU, GPU); DETR's own 1333 costs a CPU five times as much
@@ -29,6 +29,10 @@ CHAT_IMAGE_SIDE_PX = 1280  # longest side of a close look; a stored frame is hal
 CHAT_THINKING_TOKENS = 2048  # room for a local model's thought; one that runs past it replies without
 COMPACT_WINDOW_TOKENS = 8192  # of cache for a 4-bit model: 0.3 GB, for a few prompts and their prefixes
 COMPACT_STEP_TOKENS = 256  # read in one pass; more adds memory and no speed
+COMPACT_GROUP_CHANNELS = (
+    128,
+    32,
+)  # share a scale, in (a text model, a vision model); fewer is slower but finer
 COMPACT_SURE_CHANCE = 0.9  # of one label, for the others to share the rest unmeasured, which spares a pass
 
 BYTES_PER_TOKEN = 4  # of English, for estimates where no tokenizer is at hand

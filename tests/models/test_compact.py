@@ -89,7 +89,7 @@ def test_the_graph_gives_the_librarys_log_probabilities(compact, architecture):
     prompt = model._tokens([[LONG]], 8)
     assert len(prompt) > 500 and prompt == tokens_of(name, LONG)
     for tokens in (prompt, prompt[:400], prompt[:5]):  # the second finds its prefix in the cache
-        [reply] = model._loaded().run([Request(tokens, 8)])
+        [reply] = model._runner.engine().run([Request(tokens, 8)])
         expected = log_probs_of(name, tokens + reply.tokens)[len(tokens) - 1 : -1]
         assert len(reply.tokens) > 1
         assert reply.log_probs == pytest.approx(expected[range(len(expected)), reply.tokens], abs=0.1)
@@ -141,7 +141,7 @@ def test_choices_are_the_librarys_chances_of_the_labels(compact):
 
 def test_a_sure_choice_spares_the_other_labels_a_pass(model, monkeypatch):
     measured = model.choose([["Which?"]], "ABC")[0]
-    engine, passes = model._loaded(), []
+    engine, passes = model._runner.engine(), []
     run = engine.run
 
     def sure(requests, on_tokens=None):
@@ -175,7 +175,7 @@ def test_a_listener_that_stops_a_reply_leaves_the_model_usable(model):
 
 
 def test_a_process_that_dies_is_reported_and_started_again(model):
-    before, engine = model.generate([["Why?"]], 8), model._loaded()
+    before, engine = model.generate([["Why?"]], 8), model._runner.engine()
     engine._process.kill()
     with pytest.raises(ModelError, match="language model stopped"):
         engine.run([Request([1, 2], 8)])
@@ -199,7 +199,7 @@ def test_pictures_are_passed_over_and_markers_stay_text(compact):
 def test_a_model_is_converted_once(compact, monkeypatch, capfd):
     name, model = compact("smollm3")
     first = model.generate([["Why?"]], 4)
-    monkeypatch.setattr(CompactModel, "_convert", lambda *_: pytest.fail("converted again"))
+    monkeypatch.setattr(type(model._runner), "_convert", lambda *_: pytest.fail("converted again"))
     capfd.readouterr()
     assert CompactModel(name).generate([["Why?"]], 4) == first != [""]
     assert capfd.readouterr() == ("", "")
@@ -209,7 +209,7 @@ def test_a_prompt_past_the_window_is_refused_before_the_weights_load(compact):
     model = CompactModel(compact("smollm3")[0])
     with pytest.raises(ModelError, match=r"reads 1024 tokens and this needs \d+"):
         model.generate([["x" * 3000]], 4)
-    assert model._engine is None
+    assert model._runner._engine is None
 
 
 def test_an_architecture_that_the_converter_lacks_runs_on_transformers(tmp_path):

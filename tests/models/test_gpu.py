@@ -26,7 +26,7 @@ def on_both(monkeypatch):
         on_gpu = work()
         with monkeypatch.context() as patch:
             patch.setattr(hardware, "device", lambda: "cpu")
-            patch.setattr(tensors, "dtype", lambda: torch.float32)
+            patch.setattr(tensors, "dtype", lambda *_: torch.float32)
             return on_gpu, work()
 
     return run

@@ -9,7 +9,7 @@ from transformers import AutoModelForImageTextToText
 
 from emdb.config.media import SPEECH_RATE_HZ
 from emdb.errors import InputError
-from emdb.models.language.contexts import Replies
+from emdb.models.language.compact.engine import PICTURED
 from emdb.models.language.conversation import NoToolsError
 from emdb.models.language.smolvlm import SmolVlm
 from emdb.models.roles import Transcript
@@ -20,21 +20,18 @@ from tests.models.samples import picture, plain
 RED = picture(plain("red"))
 
 
-def test_smolvlms_prompts_and_replies_in_one_batch_get_the_librarys_logits(load, model_name):
+def test_smolvlms_replies_in_one_batch_get_the_librarys_chances(load, model_name):
     model = load("narrator", "smolvlm")
     library = AutoModelForImageTextToText.from_pretrained(model_name("smolvlm"), dtype=torch.float32)
-    contexts, first = model._read([[RED, "Is it red?"], [RED, "Is it a sunset?"]], "", room=0)
-    replies = Replies(model._decoder, contexts, 2)
-    ours = np.stack([first, replies.add({0: 7, 1: 8}), replies.add({0: 9, 1: 7})], axis=1)
-    pixels = torch.ones(1, 1, 3, *[library.config.vision_config.image_size] * 2)
-    pixels[:, :, 1:] = -1
-    for context, added, logits in zip(contexts, ([7, 9], [8, 7]), ours, strict=True):
-        ids = [
-            library.config.image_token_id if isinstance(token, tuple) else token for token in context.tokens
-        ]
+    requests = model._requests([[RED, "Is it red?"], [picture(plain("blue")), "Is it red?"]], "", 3)
+    for channel, request, reply in zip((0, 2), requests, model._runner.run(requests), strict=True):
+        pixels = -torch.ones(1, 1, 3, *[library.config.vision_config.image_size] * 2)
+        pixels[:, :, channel] = 1
+        ids = [library.config.image_token_id if token == PICTURED else token for token in request.tokens]
         with torch.inference_mode():
-            expected = library(input_ids=torch.tensor([ids + added]), pixel_values=pixels).logits[0, -3:]
-        assert torch.cosine_similarity(torch.from_numpy(logits), expected).min() > 0.995
+            logits = library(input_ids=torch.tensor([ids + reply.tokens[:-1]]), pixel_values=pixels).logits
+        expected = logits[0, -3:].log_softmax(-1)[range(3), reply.tokens]
+        assert reply.log_probs == pytest.approx(expected.tolist(), abs=0.15)
 
 
 def test_smolvlm_says_what_it_is_without_its_weights(tmp_path):

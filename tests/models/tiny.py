@@ -78,6 +78,18 @@ def cross_encoder(folder):
     return build.save(folder, hf.AutoModelForSequenceClassification, config, build.word_tokenizer())
 
 
+def roberta_cross_encoder(folder):
+    config = hf.XLMRobertaConfig(
+        num_labels=1, initializer_range=0.3, pad_token_id=0, type_vocab_size=1, **_WORDS
+    )
+    return build.save(folder, hf.AutoModelForSequenceClassification, config, build.word_tokenizer())
+
+
+def distilbert(folder):
+    config = hf.DistilBertConfig(dim=32, hidden_dim=64, n_layers=1, n_heads=2, vocab_size=1100)
+    return build.save(folder, hf.AutoModel, config, build.word_tokenizer())
+
+
 def qwen3(folder):
     tokenizer = build.chat_tokenizer()
     config = hf.Qwen3Config(vocab_size=len(tokenizer), head_dim=16, **_DECODER)

@@ -1,33 +1,38 @@
-"""SmolVLM2, arranged so that a CPU never encodes a frame or reads a prompt's prefix twice."""
+"""SmolVLM2: its prompts, and its frames' features, which are stored so that no frame is encoded twice."""
 
 from __future__ import annotations
 
 import io
 import itertools
-import threading
-from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from scipy.special import logsumexp, softmax
 from tokenizers import Tokenizer
 
 from emdb.errors import InputError
-from emdb.models.language import smolvlm_parts
-from emdb.models.language.contexts import Context, Decoder, Replies
+from emdb.models.language.compact.engine import PICTURED, Reply, Request
+from emdb.models.language.compact.runner import Runner, as_shares, label_pattern
 from emdb.models.language.conversation import NO_PRIMER, Message, NoToolsError, Primer, Tool, Turn, parts_of
 from emdb.models.language.fitting import ContextError, Fitter, Messages
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.roles import FeatureCache, Prompt
-from emdb.models.runtime import hardware, hub, network, usage
+from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import to_array
+from emdb.models.runtime.part import Part
 from emdb.schemas.footage import Floats, Picture
 
-_PROMPTS_AT_ONCE = 8
-_CONTEXTS_KEPT = 4
+
+def _see(model: Any, pixels: Any) -> list[Any]:
+    return [model.model.connector(model.model.vision_model(pixels).last_hidden_state)[0]]
+
+
+_END = "<end_of_utterance>"
+_EYE = Part("picture-encoder", "AutoModelForImageTextToText", _see)
 
 
 class SmolVlm:
@@ -37,21 +42,9 @@ class SmolVlm:
     def __init__(self, name: str, feature_cache: FeatureCache | None) -> None:
         self._name = name
         self._feature_cache = feature_cache
-        self._recent: deque[Context] = deque(maxlen=_CONTEXTS_KEPT)
-        self._lock = threading.Lock()
-
-    @cached_property
-    def _config(self) -> dict[str, Any]:
-        return hub.settings(self._name)
-
-    @cached_property
-    def _eye(self) -> network.Network:
-        return network.load(self._name, smolvlm_parts.EYE, hardware.device())
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        decoder = network.load(self._name, smolvlm_parts.DECODER, hardware.device())
-        return Decoder(decoder, self._config["text_config"]["hidden_size"])
+        self._runner = Runner(
+            name, lambda: frozenset([self._tokenizer.token_to_id(_END)]), sees_pictures=True
+        )
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -61,6 +54,14 @@ class SmolVlm:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return hub.settings(self._name)
+
+    @cached_property
+    def _eye(self) -> network.Network:
+        return network.load(self._name, _EYE, hardware.device())
 
     def generate(
         self,
@@ -72,27 +73,35 @@ class SmolVlm:
         schema: Mapping[str, Any] | None = None,
         primer: Primer = NO_PRIMER,
     ) -> list[str]:
-        replies = []
         if primer.system:  # it was not trained on several turns, and gets the instructions alone
             prompts = [[f"{primer.system}\n", *prompt] for prompt in prompts]
-        for start in range(0, len(prompts), _PROMPTS_AT_ONCE):
-            with self._lock, hardware.exclusive():
-                replies += self._reply(prompts[start : start + _PROMPTS_AT_ONCE], max_tokens, on_text)
-        return replies
+        streamed = ""
+
+        def stream(reply: Reply) -> None:
+            nonlocal streamed
+            text = self._decode(reply.tokens).rstrip("\ufffd")  # a character can span two tokens
+            if on_text and len(prompts) == 1:
+                on_text(text[len(streamed) :])
+            streamed = text
+
+        requests = self._requests(prompts, "", max_tokens)
+        self._read_shared_frames(requests)
+        texts = [
+            (self._decode(reply.tokens), len(reply.tokens)) for reply in self._runner.run(requests, stream)
+        ]
+        return [whole_sentences(text) if length >= max_tokens else text for text, length in texts]
 
     def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:
+        """The runtime tells only the chance of the token that it writes, so each label is written in turn."""
         # It was trained to put "Answer:" before an option's letter.
         opening = " Answer:" if all(len(label) == 1 for label in labels) else ""
-        spellings = [
-            sorted({self._encode(f" {form}")[0] for form in (label, label.lower() if label[1:] else label)})
-            for label in labels
-        ]
+        forms = [f" ({label_pattern(label)})" for label in labels]
         rows = []
-        for start in range(0, len(prompts), _PROMPTS_AT_ONCE):
-            with self._lock, hardware.exclusive():
-                _, logits = self._read(prompts[start : start + _PROMPTS_AT_ONCE], opening, room=0)
-            rows.append(np.stack([logsumexp(logits[:, ids], axis=1) for ids in spellings], axis=1))
-        return softmax(np.concatenate(rows), axis=1)
+        for request in self._requests(prompts, opening, 1):
+            first, *others = (replace(request, pattern=form) for form in forms)
+            replies = self._runner.run([first]) + self._runner.engine().run(others)  # which find it cached
+            rows.append([math.exp(reply.log_probs[0]) for reply in replies])
+        return as_shares(rows, labels)
 
     def converse(
         self,
@@ -105,61 +114,35 @@ class SmolVlm:
     ) -> Turn:
         raise NoToolsError(f"{self._name} has no tool calls. Choose a larger model.")
 
-    def _reply(
-        self, prompts: Sequence[Prompt], max_tokens: int, on_text: Callable[[str], None] | None
-    ) -> list[str]:
-        contexts, logits = self._read(prompts, "", room=max_tokens)
-        growing = Replies(self._decoder, contexts, max_tokens)
-        stop = self._tokenizer.token_to_id("<end_of_utterance>")
-        replies: list[list[int]] = [[] for _ in prompts]
-        running = list(range(len(prompts)))
-        streamed = ""
-        for step in range(max_tokens):
-            if step:
-                logits = growing.add({index: replies[index][-1] for index in running})
-            picks = zip(running, logits.argmax(1).tolist(), strict=True)
-            running = []
-            for index, token in picks:
-                if token != stop:
-                    replies[index].append(token)
-                    running.append(index)
-            if not running:
-                break
-            if on_text:
-                text = self._decode(replies[0]).rstrip("\ufffd")  # a character can span two tokens
-                on_text(text[len(streamed) :])
-                streamed = text
-        usage.record(requests=0, tokens=sum(map(len, replies)))
-        texts = [self._decode(reply) for reply in replies]
-        return [whole_sentences(text) if index in running else text for index, text in enumerate(texts)]
+    def _requests(self, prompts: Sequence[Prompt], opening: str, max_tokens: int) -> list[Request]:
+        fitted = [self._fitted(prompt, opening, max_tokens) for prompt in prompts]
+        shown = [[part for part in prompt if isinstance(part, Picture)] for prompt, _ in fitted]
+        features = self._features([picture for pictures in shown for picture in pictures])
+        return [
+            Request(
+                tokens,
+                max_tokens,
+                pictured=np.concatenate([features[each] for each in pictures]) if pictures else None,
+            )
+            for (_, tokens), pictures in zip(fitted, shown, strict=True)
+        ]
 
-    def _read(self, prompts: Sequence[Prompt], opening: str, room: int) -> tuple[list[Context], Floats]:
-        """Read what the prompts share once, from the best recent context on, then each one's rest."""
-        fitted = [self._fitted(prompt, opening, room) for prompt in prompts]
-        prompts, sequences = [prompt for prompt, _ in fitted], [tokens for _, tokens in fitted]
-        usage.record(requests=len(prompts), tokens=sum(map(len, sequences)))
-        shared = sequences[0][: _common_length([sequence[:-1] for sequence in sequences])]
-        recent = (prefix.first(_common_length([shared, prefix.tokens])) for prefix in self._recent)
-        start = max(recent, key=lambda prefix: len(prefix.tokens), default=self._blank())
-        features = self._features(
-            [part for prompt in prompts for part in prompt if isinstance(part, Picture)]
-        )
-        if len(prompts) > 1 and len(start.tokens) < len(shared):
-            start, _ = self._decoder.read(start, shared[len(start.tokens) :], features)
-        read = [self._decoder.read(start, sequence[len(start.tokens) :], features) for sequence in sequences]
-        self._recent.append(read[0][0])
-        return [context for context, _ in read], np.stack([logits for _, logits in read])
+    def _read_shared_frames(self, requests: Sequence[Request]) -> None:
+        """Requests that start together cannot share the cache, so frames that several show are read first."""
+        seen: dict[bytes, Request] = {}
+        repeated: dict[bytes, Request] = {}
+        for request in requests:
+            if request.pictured is not None:
+                key = request.pictured.tobytes()
+                (repeated if key in seen else seen).setdefault(key, replace(request, max_tokens=1))
+        if repeated:
+            self._runner.engine().run(list(repeated.values()))
 
-    def _blank(self) -> Context:
-        text = self._config["text_config"]
-        shape = (2 * text["num_hidden_layers"], text["num_key_value_heads"], 0, text["head_dim"])
-        return Context([], np.zeros(shape, np.float32))
-
-    def _fitted(self, prompt: Prompt, opening: str, room: int) -> tuple[Prompt, list[Hashable]]:
+    def _fitted(self, prompt: Prompt, opening: str, room: int) -> tuple[Prompt, list[int]]:
         """As much of the prompt as the window holds, and its tokens."""
         window = self._config["text_config"]["max_position_embeddings"]
 
-        def checked(messages: Messages) -> tuple[Prompt, list[Hashable]]:
+        def checked(messages: Messages) -> tuple[Prompt, list[int]]:
             tokens = self._tokens(parts_of(messages[0]), opening)
             if (needed := len(tokens) + room) > window:
                 raise ContextError(f"{self._name} reads {window} tokens and this needs {needed}")
@@ -170,21 +153,21 @@ class SmolVlm:
         except ContextError as error:
             raise InputError(f"{error}; ask more briefly") from None
 
-    def _tokens(self, prompt: Prompt, opening: str) -> list[Hashable]:
-        """The chat template's tokens, with (picture, row) standing for each image token."""
+    def _tokens(self, prompt: Prompt, opening: str) -> list[int]:
+        """The chat template's tokens, with PICTURED standing for each image token."""
         marker = self._tokenizer.token_to_id
         vision = self._config["vision_config"]
         rows = (vision["image_size"] // vision["patch_size"] // self._config["scale_factor"]) ** 2
         parts = ["User:" if isinstance(prompt[0], Picture) else "User: ", *prompt]
-        tokens: list[Hashable] = [marker("<|im_start|>")]
+        tokens: list[int] = [marker("<|im_start|>")]
         for is_text, run in itertools.groupby(parts, lambda part: isinstance(part, str)):
             if is_text:
                 tokens += self._encode("".join(map(str, run)))
                 continue
-            for picture in run:
+            for _ in run:
                 edge = marker("<fake_token_around_image>")
-                tokens += [edge, marker("<global-img>"), *((picture, row) for row in range(rows)), edge]
-        return [*tokens, marker("<end_of_utterance>"), *self._encode(f"\nAssistant:{opening}")]
+                tokens += [edge, marker("<global-img>"), *[PICTURED] * rows, edge]
+        return [*tokens, marker(_END), *self._encode(f"\nAssistant:{opening}")]
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
@@ -207,7 +190,8 @@ class SmolVlm:
         size = (self._config["vision_config"]["image_size"],) * 2
         image = Image.open(io.BytesIO(picture.jpeg)).convert("RGB").resize(size, Image.Resampling.LANCZOS)
         pixels = np.ascontiguousarray(np.asarray(image, np.float32).transpose(2, 0, 1)[None] / 127.5 - 1)
-        return _to_bfloat16(to_array(self._eye(pixels)[0]))
+        with hardware.exclusive():
+            return _to_bfloat16(to_array(self._eye(pixels)[0]))
 
 
 def _to_bfloat16(values: Floats) -> bytes:
@@ -217,8 +201,3 @@ def _to_bfloat16(values: Floats) -> bytes:
 
 def from_bfloat16(raw: bytes) -> Floats:
     return (np.frombuffer(raw, np.uint16).astype(np.uint32) << 16).view(np.float32)
-
-
-def _common_length(sequences: Sequence[Sequence[Hashable]]) -> int:
-    columns = zip(*sequences, strict=False)
-    return sum(1 for _ in itertools.takewhile(lambda column: len(set(column)) == 1, columns))

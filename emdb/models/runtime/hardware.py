@@ -11,12 +11,14 @@ import warnings
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 
 import psutil
 
 from emdb.config.profiles import Choices
 from emdb.errors import ModelError
 
+TORCH_PACKAGES = ("torch", "torchvision", "open_clip", "accelerate")  # of the `torch` extra
 _SMALLEST_GB = Choices().gpu_memory_needed_gb("cpu")
 
 
@@ -82,6 +84,8 @@ def _nvidia_gpu() -> Placement:
         return Placement("cpu", "Apple's GPU is used only with --device mps")
     if not _has_nvidia_driver():
         return Placement("cpu", "no NVIDIA driver is installed")
+    if not find_spec("torch"):
+        return Placement("cpu", "there is an NVIDIA driver, but emdb[cuda] is not installed")
     import torch
 
     if not torch.backends.cuda.is_built():
@@ -107,6 +111,8 @@ def _cuda_failure(message: str) -> str:
 
 
 def _apple_gpu() -> Placement:
+    if not find_spec("torch"):
+        return Placement("cpu", "it needs emdb[torch]")
     import torch
 
     if not torch.backends.mps.is_available():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -87,6 +88,7 @@ def loading(name: str) -> Iterator[None]:
 
 
 def quieten_transformers() -> None:
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # one says that torch is absent
     from transformers.utils import logging
 
     logging.set_verbosity_error()
@@ -137,6 +139,10 @@ def _explained(action: str, name: str) -> Iterator[None]:
     except EmdbError:
         raise
     except Exception as error:  # the libraries raise every kind for a wrong name or a damaged file
+        if isinstance(error, ModuleNotFoundError) and error.name in hardware.TORCH_PACKAGES:
+            raise ModelError(
+                f"{name} runs in torch. Install emdb[torch], or choose another model."
+            ) from error
         cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         advice = "the name and the network" if action == "download" else "that it is whole and suits its role"
         raise ModelError(f"Cannot {action} the model {name}: {cause}. Check {advice}.") from error

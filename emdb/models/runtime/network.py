@@ -1,36 +1,33 @@
-"""Runs part of a transformers model: through ONNX Runtime on a CPU, which needs no torch, else in torch."""
+"""Runs part of a transformers model: on a CPU as an ONNX graph, if emdb has one for it, else in torch."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from emdb.errors import ModelError
+from emdb.models import graphs
 from emdb.models.runtime import hardware, hub
 from emdb.models.runtime.converted import converted
 from emdb.models.runtime.part import Part
 
 GRAPH_FILE = "graph.onnx"
-_GRAPH_VERSION = 2  # raise it whenever a Part or the export changes, so that models are converted again
 
-# Arrays in, and arrays out. On a GPU both may be tensors, which `batches.to_rows` fetches.
+# Arrays in, and arrays out. In torch both may be tensors, which `batches.to_rows` fetches.
 Network = Callable[..., Sequence[Any]]
 
 
 def load(name: str, part: Part, device: str) -> Network:
     with hub.loading(name):
-        if device != "cpu":
+        builder = graphs.builder(part.label, hub.settings(name))
+        if device != "cpu" or not builder:
             from emdb.models.runtime.tensors import TorchNetwork
 
-            return TorchNetwork(name, part)
-
-        def convert(folder: Path) -> None:
-            from emdb.models.runtime.export import export
-
-            export(name, part, folder / GRAPH_FILE)
-
-        folder = converted(name, f"{part.label}-{_GRAPH_VERSION}", convert)
+            return TorchNetwork(name, part, device)
+        folder = converted(name, f"{part.label}-{graphs.VERSION}", partial(_convert, name, builder))
         try:
             return session(folder / GRAPH_FILE)
         except Exception as error:  # ONNX Runtime's errors share no class
@@ -39,7 +36,24 @@ def load(name: str, part: Part, device: str) -> Network:
             ) from error
 
 
-def session(graph: Path) -> Network:
+def _convert(name: str, builder: str, folder: Path) -> None:
+    from emdb.models.graphs.graph import Graph
+    from emdb.models.runtime.weights import Weights
+
+    # The weights' own file is memory-mapped, so the unused rows of a table are never read.
+    with (folder / "weights").open("wb") as store:
+        graph = Graph(store)
+        model = graph.model(resolve_name(builder)(graph, Weights(name)))
+    (folder / GRAPH_FILE).write_bytes(model.SerializeToString())
+
+
+def session(graph: Path | bytes) -> Network:
+    loaded = open_session(graph)
+    used = {int(node.name.removeprefix("input_")): node.name for node in loaded.get_inputs()}
+    return lambda *inputs: loaded.run(None, {key: inputs[place] for place, key in used.items()})
+
+
+def open_session(graph: Path | bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -47,6 +61,4 @@ def session(graph: Path) -> Network:
     options.log_severity_level = 4  # a failure is raised too
     # Several sessions take turns, and one that waits must not hold the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    loaded = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    used = {int(node.name.removeprefix("input_")): node.name for node in loaded.get_inputs()}
-    return lambda *inputs: loaded.run(None, {key: inputs[place] for place, key in used.items()})
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -17,11 +17,12 @@ def device() -> torch.device:
     return torch.device(hardware.device())
 
 
-def dtype() -> torch.dtype:
+def dtype(kind: str = "") -> torch.dtype:
     """Half precision wherever the hardware has instructions for it; emulated, it is slower than float32."""
-    if device().type == "cuda":
+    kind = kind or hardware.device()
+    if kind == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if device().type == "mps":
+    if kind == "mps":
         return torch.bfloat16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
@@ -46,17 +47,11 @@ def load_model(auto_class: Any, name: str, **kwargs: Any) -> Any:
     return model.eval().requires_grad_(False)
 
 
-def load_part(name: str, part: Part, **options: Any) -> Any:
-    if part.attention:
-        transformers.AttentionInterface.register(part.label, part.attention)
-        options["attn_implementation"] = part.label
-    return load_model(getattr(transformers, part.model_class), name, **part.overrides, **options)
-
-
 class TorchNetwork:
-    def __init__(self, name: str, part: Part) -> None:
-        self.model, self._part = load_part(name, part), part
-        if device().type == "cuda":
+    def __init__(self, name: str, part: Part, kind: str) -> None:
+        options = {"dtype": dtype(kind), "device_map": kind, **part.overrides}
+        self.model, self._part = load_model(getattr(transformers, part.model_class), name, **options), part
+        if kind == "cuda":
             self.model.to(memory_format=torch.channels_last)
 
     def __call__(self, *inputs: Any) -> Sequence[torch.Tensor]:

@@ -10,7 +10,7 @@ import numpy as np
 from emdb.config.models import PASSAGE_BATCH, PASSAGE_TOKENS
 from emdb.errors import ModelError
 from emdb.models.runtime import hub, network
-from emdb.models.runtime.batches import Batcher, to_rows, unit
+from emdb.models.runtime.batches import Batcher, to_array, to_rows, unit
 from emdb.models.runtime.part import Part
 from emdb.models.text.pooling import Pooling
 from emdb.models.text.tokens import passage_tokens
@@ -22,8 +22,7 @@ def _part(label: str, model_class: str, field: str) -> Part:
         types = {"token_type_ids": type_ids} if getattr(model.config, "type_vocab_size", 0) > 1 else {}
         return [model(input_ids=ids, attention_mask=mask, **types)[field]]
 
-    example = np.array([[1, 1, 1], [1, 1, 0]], np.int64)
-    return Part(label, model_class, forward, lambda _: [(example.copy(), (0, 1)) for _ in range(3)])
+    return Part(label, model_class, forward)
 
 
 class _Encoder:
@@ -51,7 +50,7 @@ class SentenceEmbedder(_Encoder):
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         encoded = self._tokens(texts)
-        return self._pool(self._network(*encoded)[0], encoded.attention_mask)
+        return self._pool(to_array(self._network(*encoded)[0]), encoded.attention_mask)
 
 
 class CrossEncoder(_Encoder):

@@ -9,7 +9,7 @@ from emdb.config.models import APPEARANCE_SIDE_PX, EMBED_BATCH
 from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import Batcher, for_device, to_rows
 from emdb.models.runtime.part import Part
-from emdb.models.vision.pixels import Preprocessor, example_pixels, fit, shape_of
+from emdb.models.vision.pixels import Preprocessor, fit, shape_of
 from emdb.schemas.footage import Floats, Pixels
 
 _PART = Part(
@@ -17,7 +17,6 @@ _PART = Part(
     "AutoModel",
     # A view would keep every patch in memory.
     lambda model, pixels: [model(pixel_values=pixels).last_hidden_state[:, 0].clone()],
-    lambda config: [(example_pixels((2 * config.patch_size, 3 * config.patch_size)), (0, 2, 3))],
 )
 
 

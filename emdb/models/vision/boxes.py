@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
+
+import numpy as np
 
 from emdb.config.models import DETECT_SIDE_PX, SAME_BOX_SHARE
-from emdb.models.runtime.batches import for_device
+from emdb.models.runtime.batches import for_device, to_rows
 from emdb.models.vision.pixels import Size, fit
 from emdb.schemas.footage import Floats, Pixels
 from emdb.schemas.results import Detection
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 def detector_size(image: Pixels) -> Size:
@@ -23,14 +22,15 @@ def detector_size(image: Pixels) -> Size:
     return fit(image, min(longest_px, by_shortest_px), least_px=longest_px // 4)
 
 
-def candidates(scores: Tensor, boxes: Tensor) -> Tensor:
-    """For each query of each image: its best label's index, that score, and its corners."""
-    import torch
-
-    best, label = scores.max(-1, keepdim=True)
-    centre, size = boxes.float().split(2, dim=-1)
-    corners = torch.cat([centre - size / 2, centre + size / 2], dim=-1).clamp(0, 1)
-    return torch.cat([label.float(), best, corners], dim=-1)
+def candidates(batches: Sequence[Sequence[Any]]) -> Floats:
+    """From batches of scores and boxes, for each image's queries: the best label, its score, the corners."""
+    if not batches:
+        return np.empty((0, 0, 6), np.float32)
+    scores, boxes = map(to_rows, zip(*batches, strict=True))
+    centre, size = np.split(boxes, 2, axis=-1)
+    corners = np.concatenate([centre - size / 2, centre + size / 2], axis=-1).clip(0, 1)
+    best = [scores.argmax(-1, keepdims=True), scores.max(-1, keepdims=True)]
+    return np.concatenate([*best, corners], axis=-1, dtype=np.float32)
 
 
 def distinct_objects(found: Sequence[Detection]) -> list[Detection]:

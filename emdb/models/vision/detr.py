@@ -9,27 +9,20 @@ from typing import Any
 from emdb.config.models import DETECT_BATCH, DETECT_MIN_SCORE
 from emdb.errors import ModelError
 from emdb.models.runtime import hardware, hub, network
-from emdb.models.runtime.batches import Batcher, for_device, to_rows
+from emdb.models.runtime.batches import Batcher, for_device
 from emdb.models.runtime.part import Part
 from emdb.models.vision.boxes import candidates, detections, detector_size
-from emdb.models.vision.pixels import Preprocessor, example_pixels, shape_of
+from emdb.models.vision.pixels import Preprocessor, shape_of
 from emdb.schemas.footage import Pixels
 from emdb.schemas.results import Detection
 
 
-def _candidates(model: Any, pixels: Any) -> list[Any]:
+def _predictions(model: Any, pixels: Any) -> list[Any]:
     output = model(pixel_values=pixels)
-    scores = output.logits.float().softmax(-1)[..., :-1]  # the last class is "no object"
-    return [candidates(scores, output.pred_boxes)]
+    return [output.logits.float().softmax(-1), output.pred_boxes]
 
 
-_PART = Part(
-    "detector",
-    "AutoModelForObjectDetection",
-    _candidates,
-    lambda _: [(example_pixels((64, 96)), (0, 2, 3))],
-    eight_bits=False,  # most of its time is in convolutions, which are not rewritten
-)
+_PART = Part("detector", "AutoModelForObjectDetection", _predictions)
 
 
 class Detr:
@@ -50,8 +43,9 @@ class Detr:
         return network.load(self._name, _PART, hardware.device())
 
     def detect(self, images: Sequence[Pixels], labels: Sequence[str] = ()) -> list[list[Detection]]:
-        found = to_rows(self._batches.map(self._detect, images, shape_of))
+        found = candidates(self._batches.map(self._detect, images, shape_of))
         return [detections(rows, self._labels, DETECT_MIN_SCORE) for rows in found]
 
-    def _detect(self, images: Sequence[Pixels]) -> Any:
-        return self._network(self._preprocess(images, detector_size(images[0])))[0]
+    def _detect(self, images: Sequence[Pixels]) -> Sequence[Any]:
+        scores, boxes = self._network(self._preprocess(images, detector_size(images[0])))
+        return scores[..., :-1], boxes  # the last class is "no object"

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +14,9 @@ from emdb.config.models import CLIP_EVEN_COSINE, EMBED_BATCH, TEXT_BATCH
 from emdb.errors import ModelError
 from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import Batcher, for_device, to_rows, unit
-from emdb.models.runtime.converted import converted
 from emdb.models.runtime.part import Part
 from emdb.models.text.tokens import padded_ids
-from emdb.models.vision.pixels import Preprocessor, cover, example_pixels, shape_of
+from emdb.models.vision.pixels import Preprocessor, cover, shape_of
 from emdb.schemas.footage import Floats, Pixels
 
 
@@ -39,7 +36,6 @@ _FAMILIES = {
     ),
 }
 _USUAL_SIDE_PX = 224
-_SCALARS_FILE = "scalars.json"
 
 
 class TowerEmbedder:
@@ -90,17 +86,11 @@ class TowerEmbedder:
 
     @cached_property
     def _scalars(self) -> dict[str, float]:
-        def save_scalars(folder: Path) -> None:
-            from transformers import AutoModel
-
-            from emdb.models.runtime.tensors import load_model
-
-            whole = load_model(AutoModel, self._name, dtype="float32", device_map="cpu")
-            keys = [key for key in ("logit_scale", "logit_bias") if hasattr(whole, key)]
-            (folder / _SCALARS_FILE).write_text(json.dumps({key: getattr(whole, key).item() for key in keys}))
+        from emdb.models.runtime.weights import Weights
 
         with hub.loading(self._name):
-            return json.loads((converted(self._name, "scale", save_scalars) / _SCALARS_FILE).read_bytes())
+            weights = Weights(self._name)
+            return {key: weights[key].item() for key in ("logit_scale", "logit_bias") if key in weights}
 
     @cached_property
     def _image_batches(self) -> Batcher:
@@ -117,7 +107,6 @@ class TowerEmbedder:
             "image-tower",
             self._family.image_class,
             lambda model, pixels: [model(pixel_values=pixels)[self._family.image_field]],
-            lambda config: [(example_pixels((config.image_size,) * 2), [0])],
             overrides=self._overrides,
         )
         return network.load(self._name, part, hardware.device())
@@ -128,7 +117,6 @@ class TowerEmbedder:
             "text-tower",
             self._family.text_class,
             lambda model, ids: [model(input_ids=ids)[self._family.text_field]],
-            lambda config: [(np.ones((2, config.max_position_embeddings), np.int64), [0])],
             overrides=self._overrides,
         )
         return network.load(self._name, part, "cpu")

@@ -12,7 +12,7 @@ from transformers import AutoModelForZeroShotObjectDetection
 
 from emdb.config.models import DETECT_BATCH, GROUNDING_MIN_SCORE, USUAL_LABELS
 from emdb.models.runtime import hub, tensors
-from emdb.models.runtime.batches import Batcher, for_device, to_rows
+from emdb.models.runtime.batches import Batcher, for_device
 from emdb.models.vision.boxes import candidates, detections, detector_size, distinct_objects
 from emdb.models.vision.pixels import Preprocessor, shape_of
 from emdb.schemas.footage import Pixels
@@ -34,7 +34,7 @@ class GroundingDino:
     def detect(self, images: Sequence[Pixels], labels: Sequence[str] = ()) -> list[list[Detection]]:
         found: list[list[Detection]] = [[] for _ in images]
         for phrases in self._captions(labels or USUAL_LABELS):
-            rows = to_rows(self._batches.map(partial(self._detect, phrases), images, shape_of))
+            rows = candidates(self._batches.map(partial(self._detect, phrases), images, shape_of))
             for own, queries in zip(found, rows, strict=True):
                 own += detections(queries, list(phrases), GROUNDING_MIN_SCORE)
         return list(map(distinct_objects, found))
@@ -54,7 +54,7 @@ class GroundingDino:
         if phrases:
             yield phrases
 
-    def _detect(self, phrases: Phrases, images: Sequence[Pixels]) -> torch.Tensor:
+    def _detect(self, phrases: Phrases, images: Sequence[Pixels]) -> Sequence[torch.Tensor]:
         first, stop, last = (self._tokenizer.token_to_id(mark) for mark in ("[CLS]", ".", "[SEP]"))
         caption, spans = [first], []
         for tokens in phrases.values():
@@ -66,4 +66,4 @@ class GroundingDino:
             output = self._model(pixel_values=pixels, input_ids=input_ids)
         # Scoring by span names a box with exactly one label; the library's decoding can run two together.
         scores = torch.stack([output.logits[..., span].amax(-1) for span in spans], dim=-1)
-        return candidates(scores.float().sigmoid(), output.pred_boxes)
+        return scores.float().sigmoid(), output.pred_boxes

@@ -54,10 +54,6 @@ def image_settings(name: str) -> dict:
     return nested or hub.settings(name, "preprocessor_config.json")
 
 
-def example_pixels(size: Size) -> np.ndarray:
-    return np.zeros((2, 3, *size), np.float32)
-
-
 def shape_of(image: Pixels) -> tuple[int, ...]:
     return image.shape
 

@@ -5,10 +5,11 @@ OpenVINO's own exporter holds the whole model in memory, which a laptop cannot, 
 
 from __future__ import annotations
 
+import json
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401 - teaches NumPy bfloat16, in which most weights are stored
 import numpy as np
 import openvino as ov
 from openvino import opset13 as op
@@ -16,55 +17,89 @@ from openvino.op.util import Variable, VariableInfo
 from openvino_tokenizers import convert_tokenizer
 from rich.console import Console
 from rich.progress import track
-from safetensors import safe_open
-from transformers import AutoConfig, AutoTokenizer
 
 from emdb.config.models import COMPACT_WINDOW_TOKENS
 from emdb.models.language.compact.four_bits import compressed
 from emdb.models.runtime import hub
+from emdb.models.runtime.weights import Weights
 
 # Keys and values are small and lose most by rounding. The vocabulary's table also scores every token.
 _EIGHT_BITS = ("k_proj", "v_proj", "embed_tokens", "lm_head")
 
 
 def convert(name: str, folder: Path) -> None:
-    source = hub.fetch(name)
+    weights = Weights(name)
+    _save(_Builder(weights, "model", bits=4).model(), folder, "model")
+    _save_vocabulary(weights, folder)
+
+
+def convert_sighted(name: str, folder: Path) -> None:
+    """A vision model's decoder, which reads embeddings. It is too small to lose more than 8 bits do.
+
+    The runtime takes embeddings only for architectures that it knows, so the folder is laid out as LLaVA's.
+    emdb encodes the pictures itself, to store the result, and the encoder here is never run.
+    """
+    weights = Weights(name)
+    builder, pixels = _Builder(weights, "model.text_model", bits=8), _input("pixel_values", 4, np.float32)
+    _save(builder.model(from_embeddings=True), folder, "language_model")
+    _save(builder.embedder(), folder, "text_embeddings_model")
+    _save(ov.Model([op.relu(pixels)], [pixels]), folder, "vision_embeddings_model")
+    (folder / "config.json").write_text(json.dumps({"model_type": "llava"}))
+    _save_vocabulary(weights, folder)
+
+
+def _save_vocabulary(weights: Weights, folder: Path) -> None:
+    """The runtime reads it to hold replies to a schema."""
     hub.quieten_transformers()
-    ov.save_model(_Builder(source).model(), folder / "openvino_model.xml", compress_to_fp16=False)
-    # The runtime reads the vocabulary from these, to hold replies to a schema.
-    parts = convert_tokenizer(AutoTokenizer.from_pretrained(source), with_detokenizer=True)
-    for part, file in zip(parts, ("openvino_tokenizer.xml", "openvino_detokenizer.xml"), strict=True):
-        ov.save_model(part, folder / file)
+    from transformers import AutoTokenizer
+
+    parts = convert_tokenizer(AutoTokenizer.from_pretrained(weights.folder), with_detokenizer=True)
+    for part, label in zip(parts, ("tokenizer", "detokenizer"), strict=True):
+        ov.save_model(part, folder / f"openvino_{label}.xml")
+
+
+def _save(model: ov.Model, folder: Path, label: str) -> None:
+    ov.save_model(model, folder / f"openvino_{label}.xml", compress_to_fp16=False)
 
 
 class _Builder:
-    def __init__(self, source: Path) -> None:
-        self._config = config = AutoConfig.from_pretrained(source)
+    def __init__(self, weights: Weights, body: str, bits: int) -> None:
+        self._weights, self._body, self._bits = weights, body, bits
+        self._config = config = weights.config.get_text_config()
         self._head_size = (
             getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         )
-        self._files: dict[str, Path] = {}
-        for file in source.glob("*.safetensors"):
-            with safe_open(file, "np") as weights:
-                self._files |= dict.fromkeys(weights.keys(), file)
         self._inputs = [
-            _input("input_ids", 2, np.int64),
             _input("attention_mask", 2, np.int64),
             _input("position_ids", 2, np.int64),
             _input("beam_idx", 1, np.int32),
         ]
         self._cache_updates: list[Any] = []
 
-    def model(self) -> ov.Model:
-        config, (tokens, mask, positions, _) = self._config, self._inputs
-        table = self._matrix("model.embed_tokens")
-        hidden, rotation = op.gather(table, tokens, 0), self._rotation(positions)
+    def embedder(self) -> ov.Model:
+        tokens = _input("input_ids", 2, np.int64)
+        return ov.Model([op.gather(self._table, tokens, 0)], [tokens])
+
+    @cached_property
+    def _table(self) -> ov.Node:
+        return self._matrix(f"{self._body}.embed_tokens")
+
+    def model(self, from_embeddings: bool = False) -> ov.Model:
+        config, (mask, positions, _) = self._config, self._inputs
+        if from_embeddings:
+            hidden = first = op.parameter([-1, -1, config.hidden_size], np.float32, name="inputs_embeds")
+            first.output(0).set_names({"inputs_embeds"})
+        else:
+            hidden = op.gather(self._table, first := _input("input_ids", 2, np.int64), 0)
+        rotation = self._rotation(positions)
         visible = op.less_equal(
             op.unsqueeze(op.cum_sum(mask, 1, exclusive=True), [1, 2]), op.unsqueeze(positions, [1, 3])
         )
         layers = range(config.num_hidden_layers)
-        for layer in track(layers, "Rounding to 4 bits", console=Console(stderr=True), transient=True):
-            name = f"model.layers.{layer}"
+        for layer in track(
+            layers, f"Rounding to {self._bits} bits", console=Console(stderr=True), transient=True
+        ):
+            name = f"{self._body}.layers.{layer}"
             is_rotated = config.model_type != "smollm3" or config.no_rope_layers[layer]
             normed = self._norm(hidden, f"{name}.input_layernorm")
             attended = self._attention(normed, f"{name}.self_attn", rotation if is_rotated else None, visible)
@@ -73,15 +108,15 @@ class _Builder:
             gate = op.swish(self._linear(normed, f"{name}.mlp.gate_proj"))
             gated = op.multiply(gate, self._linear(normed, f"{name}.mlp.up_proj"))
             hidden = op.add(hidden, self._linear(gated, f"{name}.mlp.down_proj"))
-        scorer = table if config.tie_word_embeddings else self._matrix("lm_head")
-        logits = op.matmul(self._norm(hidden, "model.norm"), scorer, False, True)
+        scorer = self._table if self._weights.config.tie_word_embeddings else self._matrix("lm_head")
+        logits = op.matmul(self._norm(hidden, f"{self._body}.norm"), scorer, False, True)
         logits.output(0).set_names({"logits"})
-        return ov.Model([op.result(logits)], self._cache_updates, self._inputs)
+        return ov.Model([op.result(logits)], self._cache_updates, [first, *self._inputs])
 
     def _attention(self, hidden: ov.Node, name: str, rotation: tuple | None, visible: ov.Node) -> ov.Node:
         def heads(part: str) -> ov.Node:
             split = op.reshape(self._linear(hidden, f"{name}.{part}_proj"), [0, 0, counts[part], size], True)
-            if f"{name}.{part}_norm.weight" in self._files:
+            if f"{name}.{part}_norm.weight" in self._weights:
                 split = self._norm(split, f"{name}.{part}_norm")
             by_head = op.transpose(split, [0, 2, 1, 3])
             return self._rotated(by_head, *rotation) if rotation and part != "v" else by_head
@@ -106,8 +141,8 @@ class _Builder:
             ov.Type.f32,
             name,
         )
-        variable, (tokens, *_, beams) = Variable(info), self._inputs
-        empty_shape = op.concat([op.gather(op.shape_of(tokens), [0], 0), np.array([shared, 0, size])], 0)
+        variable, beams = Variable(info), self._inputs[-1]
+        empty_shape = op.concat([op.shape_of(beams), np.array([shared, 0, size])], 0)
         earlier = op.read_value(op.broadcast(np.float32(0), empty_shape), variable)
         whole = op.concat([op.gather(earlier, beams, 0), new], 2)
         self._cache_updates.append(op.assign(whole, variable))
@@ -139,19 +174,17 @@ class _Builder:
     def _norm(self, hidden: ov.Node, name: str) -> ov.Node:
         power = op.reduce_mean(op.power(hidden, np.float32(2)), [-1], True)
         scale = op.power(op.sqrt(op.add(power, np.float32(self._config.rms_norm_eps))), np.float32(-1))
-        return op.multiply(op.multiply(hidden, scale), self._weights(f"{name}.weight").astype(np.float32))
+        return op.multiply(op.multiply(hidden, scale), self._weights[f"{name}.weight"])
 
     def _linear(self, hidden: ov.Node, name: str) -> ov.Node:
         product = op.matmul(hidden, self._matrix(name), False, True)
-        has_bias = f"{name}.bias" in self._files
-        return op.add(product, self._weights(f"{name}.bias").astype(np.float32)) if has_bias else product
+        has_bias = f"{name}.bias" in self._weights
+        return op.add(product, self._weights[f"{name}.bias"]) if has_bias else product
 
     def _matrix(self, name: str) -> ov.Node:
-        return compressed(self._weights(f"{name}.weight"), 8 if name.endswith(_EIGHT_BITS) else 4)
-
-    def _weights(self, key: str) -> np.ndarray:
-        with safe_open(self._files[key], "np") as weights:  # closed each time, to give its pages back
-            return weights.get_tensor(key)
+        return compressed(
+            self._weights.as_stored(f"{name}.weight"), 8 if name.endswith(_EIGHT_BITS) else self._bits
+        )
 
 
 def _input(name: str, rank: int, kind: type) -> ov.Node:

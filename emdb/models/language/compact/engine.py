@@ -21,6 +21,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from emdb.errors import ModelError
+from emdb.schemas.footage import Floats
+
+PICTURED = -1
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Setup:
     threads: int
     cache_tokens: int
     may_use_gpu: bool
+    group_channels: int  # of a token, that share a scale when they are rounded to 8 bits
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Request:
     max_tokens: int
     schema: Mapping[str, Any] | None = None  # the reply is JSON that fits this
     pattern: str | None = None  # or text that fits this
+    pictured: Floats | None = None  # the embedding of each token that is PICTURED
 
 
 @dataclass

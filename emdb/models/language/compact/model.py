@@ -3,29 +3,22 @@
 from __future__ import annotations
 
 import math
-import re
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from emdb.config import models as config
 from emdb.models.language.calls import read_turn
 from emdb.models.language.chat_format import in_words
 from emdb.models.language.chat_template import ChatTemplate
-from emdb.models.language.compact.engine import Engine, Reply, Request, Setup
+from emdb.models.language.compact.engine import Reply, Request
+from emdb.models.language.compact.runner import Runner, as_shares, label_pattern
 from emdb.models.language.compact.vocabulary import Vocabulary
 from emdb.models.language.conversation import NO_PRIMER, Message, Primer, Prompt, Tool, Turn
 from emdb.models.language.fitting import ContextError, Fitter, Messages, thinned
 from emdb.models.language.sentences import whole_sentences
 from emdb.models.language.thoughts import visible_pieces, without_thought
-from emdb.models.runtime import hardware, hub, usage
-from emdb.models.runtime.converted import converted
+from emdb.models.runtime import hub
 from emdb.schemas.footage import Floats
-
-_GRAPH_VERSION = 1  # raise it whenever the conversion changes, so that models are converted again
 
 
 class CompactModel:
@@ -37,8 +30,7 @@ class CompactModel:
         self._vocabulary = Vocabulary(name)
         self._template = ChatTemplate(name, self._vocabulary, sees_pictures=False)
         self._window_tokens = min(hub.settings(name)["max_position_embeddings"], config.COMPACT_WINDOW_TOKENS)
-        self._engine: Engine | None = None
-        self._loading = threading.Lock()
+        self._runner = Runner(name, lambda: self._vocabulary.stops)
 
     def generate(
         self,
@@ -52,7 +44,7 @@ class CompactModel:
     ) -> list[str]:
         show = visible_pieces(on_text) if on_text and len(prompts) == 1 else lambda _: None
         asked = (self._tokens(primer.before(prompt), max_tokens, primer.system) for prompt in prompts)
-        replies = self._run(
+        replies = self._runner.run(
             [Request(tokens, max_tokens, schema) for tokens in asked],
             lambda reply: show(self._vocabulary.decode(reply.tokens).rstrip("\ufffd")),  # half a character
         )
@@ -60,23 +52,19 @@ class CompactModel:
 
     def choose(self, prompts: Sequence[Prompt], labels: Sequence[str]) -> Floats:
         """The runtime tells only the chance of the token that it writes, so each label is written in turn."""
-        forms = [
-            f"{re.escape(label)}|{re.escape(label.lower()) if label[1:] else re.escape(label)}"
-            for label in labels
-        ]
+        forms = list(map(label_pattern, labels))
         rows = []
         for prompt in prompts:  # one at a time, so that each finds the prefix that they share in the cache
             tokens = self._tokens([prompt], 1)
-            [best] = self._run([Request(tokens, 1, pattern="|".join(forms))])
+            [best] = self._runner.run([Request(tokens, 1, pattern="|".join(forms))])
             written, chance = self._vocabulary.decode(best.tokens).lower(), math.exp(best.log_probs[0])
             if chance >= config.COMPACT_SURE_CHANCE:
                 rest = (1 - chance) / max(len(labels) - 1, 1)
                 rows.append([chance if label.lower().startswith(written) else rest for label in labels])
             else:
-                replies = self._loaded().run([Request(tokens, 1, pattern=form) for form in forms])
+                replies = self._runner.engine().run([Request(tokens, 1, pattern=form) for form in forms])
                 rows.append([math.exp(reply.log_probs[0]) for reply in replies])
-        weights = np.array(rows, np.float32).reshape(-1, len(labels)) + 1e-9
-        return weights / weights.sum(axis=1, keepdims=True)
+        return as_shares(rows, labels)
 
     def converse(
         self,
@@ -89,20 +77,9 @@ class CompactModel:
     ) -> Turn:
         self._template.require_tools()
         offered = tools if may_call else ()
-        [reply] = self._run([Request(self._tokens(messages, max_tokens, system, offered), max_tokens)])
+        [reply] = self._runner.run([Request(self._tokens(messages, max_tokens, system, offered), max_tokens)])
         turn = read_turn(Turn(without_thought(self._vocabulary.decode(reply.tokens))), tools, messages)
         return Turn(turn.text, turn.calls if offered else ())
-
-    def _run(
-        self, requests: Sequence[Request], on_tokens: Callable[[Reply], None] | None = None
-    ) -> list[Reply]:
-        replies = self._loaded().run(requests, on_tokens) if requests else []
-        read, written = (
-            sum(len(request.tokens) for request in requests),
-            sum(len(reply.tokens) for reply in replies),
-        )
-        usage.record(requests=len(requests), tokens=read + written)
-        return replies
 
     def _text(self, reply: Reply, max_tokens: int) -> str:
         text = without_thought(self._vocabulary.decode(reply.tokens))
@@ -124,19 +101,3 @@ class CompactModel:
             return tokens
 
         return Fitter().run(encode, thinned(messages, 0))
-
-    def _loaded(self) -> Engine:
-        with self._loading:
-            if self._engine is None or not self._engine.is_alive:
-                with hub.loading(self._name):
-                    folder = converted(self._name, f"language-{_GRAPH_VERSION}", self._convert)
-                stops, may_use_gpu = self._vocabulary.stops, hardware.choice() != "cpu"
-                self._engine = Engine(
-                    Setup(folder, stops, hardware.threads(), config.COMPACT_WINDOW_TOKENS, may_use_gpu)
-                )
-            return self._engine
-
-    def _convert(self, folder: Path) -> None:
-        from emdb.models.language.compact.convert import convert  # which imports transformers
-
-        convert(self._name, folder)

@@ -1,4 +1,4 @@
-"""The process that runs a 4-bit model. Requests that are open together share each pass through the weights.
+"""The process that runs a language model. Requests that are open at once share each pass through the weights.
 
 It reads pickled `(id, Request)` from its input, where None cancels a request, and writes `(id, Reply)` with
 the new tokens. An error is written as `(None, text)`.
@@ -13,6 +13,7 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,19 +22,21 @@ import openvino as ov
 import openvino_genai as genai
 
 from emdb.config import models as config
-from emdb.models.language.compact.engine import Reply, Request, Setup
+from emdb.models.language.compact.engine import PICTURED, Reply, Request, Setup
 from emdb.models.language.compact.mapped_pages import releasing_pages
 
 _BLOCK_TOKENS = {"CPU": 32, "GPU": 16}  # the runtime's unit of cache
+_FIRST_KEY = 2**62  # no request of the parent's has it
 
 
 def serve(setup: Setup, inbox: queue.SimpleQueue, output: BinaryIO) -> None:
-    pipeline, handles = _pipeline(setup), dict[int, Any]()
+    prompt = _prompter(setup.folder)
+    pipeline, handles = _pipeline(setup, prompt), dict[int, Any]()
     while True:
         while not (handles and inbox.empty()):
             key, request = inbox.get()
             if request:
-                handles[key] = pipeline.add_request(key, _tensor(request), _settings(request, setup))
+                handles[key] = pipeline.add_request(key, prompt(request), _settings(request, setup))
             elif key in handles:
                 handles.pop(key).cancel()
         pipeline.step()
@@ -50,7 +53,7 @@ def serve(setup: Setup, inbox: queue.SimpleQueue, output: BinaryIO) -> None:
         output.flush()
 
 
-def _pipeline(setup: Setup) -> genai.ContinuousBatchingPipeline:
+def _pipeline(setup: Setup, prompt: Callable[[Request], ov.Tensor]) -> genai.ContinuousBatchingPipeline:
     device = "GPU" if setup.may_use_gpu and _has_intel_gpu() else "CPU"
     scheduler = genai.SchedulerConfig()
     scheduler.enable_prefix_caching = True
@@ -59,14 +62,16 @@ def _pipeline(setup: Setup) -> genai.ContinuousBatchingPipeline:
     on_cpu = {
         "INFERENCE_NUM_THREADS": setup.threads,
         "ENABLE_CPU_PINNING": False,  # two processes would be pinned to the same cores
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": setup.group_channels,
     }
     pipeline = genai.ContinuousBatchingPipeline(
         setup.folder, scheduler, device, on_cpu if device == "CPU" else {}
     )
-    with releasing_pages(Path(setup.folder, "openvino_model.bin")):
+    with releasing_pages(max(setup.folder.glob("*.bin"), key=lambda file: file.stat().st_size)):
         first = Request([0], 1)  # the first pass copies the weights into the processor's layout
-        pipeline.generate([_tensor(first)], [_settings(first, setup)])
+        handle = pipeline.add_request(_FIRST_KEY, prompt(first), _settings(first, setup))
+        pipeline.step()
+        handle.cancel()
     return pipeline
 
 
@@ -77,8 +82,21 @@ def _has_intel_gpu() -> bool:
     return has_gpu and "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME")
 
 
-def _tensor(request: Request) -> ov.Tensor:
-    return ov.Tensor(np.array([request.tokens], np.int64))
+def _prompter(folder: Path) -> Callable[[Request], ov.Tensor]:
+    """A model that sees pictures is given embeddings, and any other its tokens."""
+    file = folder / "openvino_text_embeddings_model.xml"
+    if not file.exists():
+        return lambda request: ov.Tensor(np.array([request.tokens], np.int64))
+    embed = ov.compile_model(file, "CPU", {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False})
+
+    def embeddings(request: Request) -> ov.Tensor:
+        tokens = np.array([request.tokens], np.int64)
+        rows = embed(tokens.clip(min=0))[0]
+        if request.pictured is not None:
+            rows[tokens == PICTURED] = request.pictured
+        return ov.Tensor(rows)
+
+    return embeddings
 
 
 def _settings(request: Request, setup: Setup) -> genai.GenerationConfig:
