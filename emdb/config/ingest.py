@@ -18,6 +18,10 @@ SMALL_CHANGE_LEVELS = 24  # above what compression does to a thumbnail's pixel
 SMALL_CHANGE_PIXELS = 6  # so many pixels must differ that much: a short word, or a distant person
 SMALL_CHANGE_GAP_S = 3  # between keyframes while something small keeps moving
 MAX_HOLD_S = 10  # a keyframe stands for no longer, whatever the gate missed
+# A keyframe that differs less from the last one embedded gets its vector. Their cosine is usually above 0.99.
+SLIGHT_PIXELS = 150  # a hundredth of a thumbnail
+SLIGHT_SHARE = 0.15  # of its edges, since one word is all of a title
+PAGE_SHARE = 0.5  # of a thumbnail is one colour, in a slide, a whiteboard or an editor
 
 # A glimpse is the frame halfway between two seconds, kept if it shows what neither of them does.
 GLIMPSE_FACTOR = 1.5  # times as far from both as they are from each other

@@ -1,14 +1,14 @@
 """How the model adapters run."""
 
 # Items a forward pass, as (CPU, GPU). A CPU's must fit its cache; a GPU's is halved until it fits.
-EMBED_BATCH = (1, 256)
+EMBED_BATCH = (2, 256)
 FLOW_BATCH = (2, 32)  # RAFT samples pairs x 32 x 56 grids at once, and cuDNN refuses 65,536
 DETECT_BATCH = (1, 32)
 TEXT_BATCH = (16, 256)
 CHAT_BATCH = (2, 16)
 PASSAGE_BATCH = 4
 
-APPEARANCE_SIDE_PX = 168  # longest side; the whole frame, since a centre crop misses change at the edges
+APPEARANCE_SIDE_PX = 168  # longest side of the whole frame; it finds the cuts that 224 does, and 112 does not
 DIS_SIZE_PX = (128, 224)  # height, width; only the mean motion is kept, which needs no detail
 RAFT_SIZE_PX = (256, 448)  # likewise; RAFT works at an eighth of this
 DETECT_SIDE_PX = (640, 1333)  # longest side on (CPU, GPU); DETR's own 1333 costs a CPU five times as much

@@ -37,12 +37,14 @@ def unseen_visits(
 
     There is a thumbnail a second, and the others are indexes of them. The first keyframe is detected.
     """
-    changes = [_changed(thumbnails[second - 1], thumbnails[second]) for second in range(1, len(thumbnails))]
+    changes = [
+        changed_cells(thumbnails[second - 1], thumbnails[second]) for second in range(1, len(thumbnails))
+    ]
 
     @cache
     def new_cells(frame: int, other: int) -> int | None:
         """None if the view is another."""
-        changed = _changed(thumbnails[frame], thumbnails[other])
+        changed = changed_cells(thumbnails[frame], thumbnails[other])
         nearby = changes[max(frame - config.BUSY_REACH_S, 0) : frame + config.BUSY_REACH_S]
         is_calm = np.sum(nearby, axis=0) <= config.CALM_CHANGES
         return int((changed & is_calm).sum()) if changed.mean() < 1 - config.SAME_CAMERA_SHARE else None
@@ -63,7 +65,7 @@ def unseen_visits(
     return sorted(set(chosen) - set(detected))
 
 
-def _changed(first: Thumbnail, second: Thumbnail) -> Cells:
+def changed_cells(first: Thumbnail, second: Thumbnail) -> Cells:
     """The cells that differ nearly throughout, as an object makes them and writing does not."""
     red, green, blue = (np.abs(first - second) > SMALL_CHANGE_LEVELS).transpose(2, 0, 1)
     side_px, (height, width) = config.CELL_PX, red.shape

@@ -95,6 +95,29 @@ def test_a_place_that_stays_unsure_gets_no_more_second_looks(reader, monkeypatch
     assert len(looks) == 2
 
 
+def test_a_formula_gets_no_second_look_and_a_word_does(reader):
+    crop = page((120, 48), ((4, 8), "Invoice"))
+    assert [len(list(reader._retry_readings(crop, first))) for first in ("(1-x)=y", "Invoce")] == [0, 1]
+
+
+def test_two_lines_in_one_box_are_read_apart(reader):
+    crop = page((130, 60), ((4, 0), "Platform"), ((4, 29), "Number 9"))
+    assert "Platform Number 9" in [text for _, text in reader._retry_readings(crop, "PIatnber")]
+
+
+def test_a_known_line_that_the_margin_cuts_widens_no_search(reader, monkeypatch):
+    def board(word):
+        return page(
+            (640, 360), ((20, 170), "The line above runs right across the whole board"), ((20, 210), word)
+        )
+
+    seen, detect, regions = [], reader._detect, []
+    reader.read(board("Monday"), seen)
+    monkeypatch.setattr(reader, "_detect", lambda *args: regions.append(args[1]) or detect(*args))
+    assert in_reading_order(reader.read(board("Friday"), seen))[1] == "Friday"
+    assert sum(region.area for region in regions) < 640 * 360 / 3
+
+
 def test_the_detector_has_no_weight_whose_products_would_be_subnormal():
     from onnx.numpy_helper import to_array
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from emdb.config import ingest as config
 from emdb.config.media import JPEG_SIDE_PX
-from emdb.ingest.stages.gate import Sample
+from emdb.ingest.stages.gate import Sample, Thumbnail
 from emdb.ingest.stages.stage import PictureStage, Row
 from emdb.media.pictures.images import encode_jpeg, shrink
 from emdb.models.roles import batch_size
@@ -26,6 +27,7 @@ class FramesStage(PictureStage):
         self._embedder = models.embedder
         self._batch_size = batch_size(self._embedder, config.BATCH_FRAMES)
         self._batch: list[Sample] = []
+        self._embedded: Thumbnail | None = None  # the last keyframe that got a vector of its own
         self._rows: list[Row] = []
 
     def feed(self, sample: Sample) -> None:
@@ -43,12 +45,18 @@ class FramesStage(PictureStage):
     def _embed(self) -> None:
         images = stored_size(self._batch)
         jpegs = share_out(encode_jpeg, images)  # while the model runs; a GPU would wait on them
-        vectors = self._embedder.embed_images(images).astype("float16")
-        self._rows += [
-            {"time_s": sample.time_s, "jpeg": jpeg, "vector": vector}
-            for sample, jpeg, vector in zip(self._batch, jpegs, vectors, strict=True)
-        ]
+        are_new = [self._is_new(sample.thumbnail) for sample in self._batch]
+        vectors = iter(self._embedder.embed_images(list(compress(images, are_new))).astype("float16"))
+        for sample, jpeg, is_new in zip(self._batch, jpegs, are_new, strict=True):
+            vector = next(vectors) if is_new else self._rows[-1]["vector"]
+            self._rows.append({"time_s": sample.time_s, "jpeg": jpeg, "vector": vector})
         self._batch = []
+
+    def _is_new(self, thumbnail: Thumbnail) -> bool:
+        if self._embedded and thumbnail.adds_little(self._embedded):
+            return False
+        self._embedded = thumbnail
+        return True
 
 
 def stored_size(samples: Sequence[Sample]) -> list[Pixels]:

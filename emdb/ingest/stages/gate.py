@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from emdb.config import ingest as config
+from emdb.config.tracks import BLACK_LEVEL, VISIT_CELLS
 from emdb.schemas.footage import Floats, Frame, Pixels
+from emdb.structure.views import changed_cells
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,12 @@ class Thumbnail:
 
     @classmethod
     def of(cls, pixels: Pixels) -> Thumbnail:
-        fine = Image.fromarray(pixels).resize(config.THUMBNAIL_PX, Image.Resampling.BOX)
-        return cls(np.asarray(fine, np.int16), np.asarray(fine.reduce(config.COARSE_FACTOR), np.float32))
+        width, height = config.THUMBNAIL_PX
+        while pixels.shape[0] >= 2 * height and pixels.shape[1] >= 2 * width:  # halving is far quicker
+            pixels = _averaged(pixels, pixels.shape[1] // 2, pixels.shape[0] // 2)
+        fine = _averaged(pixels, width, height)
+        coarse = _averaged(fine, width // config.COARSE_FACTOR, height // config.COARSE_FACTOR)
+        return cls(fine.astype(np.int16), coarse.astype(np.float32))
 
     def distance(self, other: Thumbnail) -> float:
         """How far the layout as a whole differs, as an RMS of levels."""
@@ -37,6 +43,25 @@ class Thumbnail:
         """How many pixels have changed."""
         red, green, blue = (np.abs(self.fine - other.fine) > config.SMALL_CHANGE_LEVELS).transpose(2, 0, 1)
         return int(np.count_nonzero(red | green | blue))  # ten times as quick as reducing the short axis
+
+    def adds_little(self, other: Thumbnail) -> bool:
+        """Whether only a few thin strokes differ, among many: a word on a full page, or a pointer."""
+        drawn = np.count_nonzero(np.abs(np.diff(other.fine[..., 1])) > config.SMALL_CHANGE_LEVELS)
+        return (
+            self.moved(other) < min(config.SLIGHT_PIXELS, config.SLIGHT_SHARE * drawn)
+            and self.distance(other) <= config.SMALL_CHANGE_RMS
+            and changed_cells(self.fine, other.fine).sum() < VISIT_CELLS
+        )
+
+    @property
+    def is_page(self) -> bool:
+        """Whether most of it is exactly one colour, which nothing filmed is, unless it is black."""
+        levels = np.bincount(self.fine[..., 1].ravel())
+        return bool(levels[BLACK_LEVEL:].max(initial=0) > config.PAGE_SHARE * levels.sum())
+
+
+def _averaged(pixels: Pixels, width: int, height: int) -> Pixels:
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,8 @@ class FrameConverter:
     def paint(self, shown: TimedFrame) -> Pixels:
         size = fit(*self._display.stretched(shown.frame.width, shown.frame.height), self._max_side_px)
         lenses = [self._upright(frame, size) for frame in (shown.frame, *shown.beside)]
-        return np.ascontiguousarray(np.concatenate(lenses, axis=0 if self._display.is_stacked else 1))
+        axis = 0 if self._display.is_stacked else 1
+        return np.ascontiguousarray(np.concatenate(lenses, axis) if shown.beside else lenses[0])
 
     def _upright(self, frame: av.VideoFrame, size: tuple[int, int]) -> Pixels:
         if frame.interlaced_frame:  # keep one field, to avoid combing artefacts

@@ -14,9 +14,13 @@ def class_token(graph: Graph, weights: Weights) -> list[str]:
     layers = Layers(graph, weights, config.num_attention_heads, config.hidden_act, config.layer_norm_eps)
     pixels = graph.input(np.float32, None, 3, None, None)
     places, side = weights["embeddings.position_embeddings"][0], config.image_size // config.patch_size
-    grid = places[1:].T.reshape(1, -1, side, side)
-    size = graph("Div", graph("Shape", pixels, start=2), config.patch_size)
-    stretched = layers.flattened(graph("Resize", grid, "", "", size, axes=[2, 3], mode="cubic"))
+    # Resizing every channel would take as long as the rest, so only the weights of each axis are resized.
+    rows, columns = (
+        graph("Resize", np.eye(side), "", "", graph("Div", length, config.patch_size), axes=[0], mode="cubic")
+        for length in (graph("Shape", pixels, start=axis, end=axis + 1) for axis in (2, 3))
+    )
+    by_row = graph("Reshape", graph("MatMul", rows, places[1:].reshape(side, -1)), [0, side, -1])
+    stretched = graph("Reshape", graph("MatMul", columns, by_row), [-1, config.hidden_size])
     patches = graph("Add", layers.patches(pixels, "embeddings.patch_embeddings.projection"), stretched)
     first = layers.for_each(pixels, weights["embeddings.cls_token"] + places[0])
     states = graph("Concat", first, patches, axis=1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import cv2
@@ -121,16 +122,19 @@ class RapidOcr:
         self, frame: _Frame, region: Box, scale: float, lines: list[_Line], is_full_size: bool
     ) -> list[_Line]:
         """Adds the lines in a region to `lines`. One that has not changed is not read again."""
-        found = self._detect(frame, region, scale)
-        if cut := [box for box, _ in found if _is_cut(box, region, frame.grid.frame)]:
-            for box in cut:
-                region = region.joined(frame.grid.within(box.grown(box.width + 8 * box.height, box.height)))
+        whole, found = frame.grid.frame, self._detect(frame, region, scale)
+        # The margin catches parts of the lines around, which are known and need no wider look.
+        known = [line.box for line in lines if line.is_writing]
+        cut = [box for box, _ in found if any(_cut_sides(box, region, whole))]
+        if unknown := [box for box in cut if not any(_lies_in(box, line) for line in known)]:
+            widened = (_widened(box, _cut_sides(box, region, whole)) for box in unknown)
+            region = frame.grid.within(reduce(Box.joined, widened, region))
             found = self._detect(frame, region, scale)
-            found = [
-                (box, quad)
-                for box, quad in found
-                if not _is_cut(box, region, frame.grid.frame) or any(map(box.overlap, cut))
-            ]
+        found = [
+            (box, quad)
+            for box, quad in found
+            if not any(_cut_sides(box, region, whole)) or any(map(box.overlap, unknown))
+        ]
         for box, corners in found:
             overlapping = [line for line in lines if box.shares_a_place(line.box)]
             if any(_covers(line, box, is_full_size) for line in overlapping):
@@ -186,11 +190,13 @@ class RapidOcr:
 
     def _retry_readings(self, crop: Pixels, first: str) -> Iterator[tuple[float, str]]:
         """Titles defeat the recogniser in two ways: narrow letters, and two lines that share a box."""
+        if sum(char.isalnum() or char == " " for char in first) < max(config.WORDS_SHARE * len(first), 2):
+            return  # a formula or a shape
         height, width = crop.shape[:2]
         is_short = width < config.TWO_LINES_ASPECT * height
         if is_short or share_read(first, crop) >= 1:
             yield self._recognise(np.repeat(crop, 2, axis=1))
-        if is_short:
+        if is_short and text_regions.has_two_rows(crop[..., 1]):
             half = height * 11 // 20  # the halves overlap a little, for descenders
             score, text = self._recognise(crop[:half], crop[-half:])
             if score >= config.TWO_LINES_SCORE and len(text) > 2 * config.MIN_LETTERS + 1:
@@ -209,18 +215,30 @@ def _is_large(box: Box, grid: Grid) -> bool:
     return min(box.height, box.width) * grid.scale > config.LARGE_LINE_PX
 
 
-def _is_cut(box: Box, region: Box, frame: Box) -> bool:
-    """Whether the box touches a side of the region that is not also a side of the frame."""
-    return any(
+def _cut_sides(box: Box, region: Box, frame: Box) -> list[bool]:
+    """For each side, whether the box touches the region's there, which is not also the frame's."""
+    return [
         abs(edge - limit) <= box.height / 8 + 1 and limit != end
         for edge, limit, end in zip(box, region, frame, strict=True)
+    ]
+
+
+def _widened(box: Box, cut_sides: Sequence[bool]) -> Box:
+    """With room for the rest of the line. One that is cut lengthwise may be seen only in part."""
+    far, near = box.grown(box.width + 8 * box.height, box.height), box.grown(2 * box.height, box.height // 2)
+    return Box(
+        *(wide if is_cut else narrow for wide, narrow, is_cut in zip(far, near, cut_sides, strict=True))
     )
+
+
+def _lies_in(box: Box, line: Box) -> bool:
+    around = line.grown(line.height // 3, line.height // 3)
+    return around.joined(box) == around
 
 
 def _covers(line: _Line, box: Box, is_full_size: bool) -> bool:
     """Whether a known line covers the box. A search at full size replaces lines that are unsure."""
-    slack = line.box.height // 3
-    covers = line.box.grown(slack, slack).joined(box) == line.box.grown(slack, slack)
+    covers = _lies_in(box, line.box)
     if is_full_size:
         return covers and line.is_settled
     return covers and (bool(line.text) or 2 * box.area > line.box.area)

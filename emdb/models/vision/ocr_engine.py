@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +10,28 @@ import rapidocr
 from onnx import numpy_helper
 
 from emdb.config import text as config
-from emdb.models.runtime import hardware
+from emdb.models.runtime.network import open_session
 
 _DEAD_WEIGHT = 1e-15  # a smaller one changes no bit of the output
 
 
 def load_engine() -> rapidocr.RapidOCR:
-    with tempfile.TemporaryDirectory() as scratch:
-        detector = Path(scratch, "detector.onnx")
-        onnx.save(_detector(), detector)
-        engine = rapidocr.RapidOCR(
-            params={
-                "Global.log_level": "error",
-                "Det.model_path": str(detector),
-                "Det.limit_type": "max",  # so that it scales nothing
-                "Det.limit_side_len": 2 * config.SOURCE_SIDE_PX,
-                "Rec.rec_batch_num": 1,  # a batch is padded to its longest line
-                "Rec.rec_img_shape": [3, 48, 160],  # and every line to this
-                "EngineConfig.onnxruntime.intra_op_num_threads": hardware.threads(),
-            }
-        )
-        blank = np.zeros((32, 32, 3), np.uint8)
-        engine(blank, use_cls=False)  # it loads lazily
+    folder = Path(rapidocr.__file__).parent / "models"
+    engine = rapidocr.RapidOCR(
+        params={
+            "Global.log_level": "error",
+            "Det.limit_type": "max",  # so that it scales nothing
+            "Det.limit_side_len": 2 * config.SOURCE_SIDE_PX,
+            "Rec.rec_batch_num": 1,  # a batch is padded to its longest line
+            "Rec.rec_img_shape": [3, 48, 160],  # and every line to this
+        }
+    )
+    # Its own sessions ask the system for memory at every call, and spin between calls.
+    engine.cfg._set_flag("allow_objects", True)
+    engine.cfg.Det.session = open_session(_detector().SerializeToString())
+    engine.cfg.Rec.session = open_session(max(folder.glob("*_rec_*.onnx")))
+    blank = np.zeros((32, 32, 3), np.uint8)
+    engine(blank, use_cls=False)  # it loads lazily
     engine.recognize_txt([blank])
     return engine
 
