@@ -25,6 +25,7 @@ from ingest_runs import measure
 
 HERE = Path(__file__).resolve().parents[1]
 QUERIES = ("a person writing", "what a server does", "an animal in a tree")
+RELEASE_ROLES = ("--role", "second_transcriber=none", "--role", "speaker_embedder=none")
 
 _COMMAND = "from emdb.cli import main; main()"
 # It loads the models, and then answers each line of its input.
@@ -74,14 +75,14 @@ def report(name, before, now):
 
 def ingest(args, scratch):
     for video in args.videos:
-        before, now = (
-            measure(
-                _COMMAND, "--db", scratch / f"{video.name}{place}", "ingest", video, env=environment(root)
-            )
-            for place, root in enumerate((args.release, HERE))
+        runs = ((args.release, ()), (HERE, RELEASE_ROLES), (HERE, ()))
+        before, alike, now = (
+            measure(_COMMAND, "--db", scratch / f"{video.name}{place}", "ingest", video, *roles, env=environment(root))
+            for place, (root, roles) in enumerate(runs)
         )
-        report(f"ingest {video.name}, CPU-seconds", before.cpu_s, now.cpu_s)
-        report("its peak memory, MB", before.peak_mb, now.peak_mb)
+        report(f"ingest {video.name} with the release's stages, CPU-seconds", before.cpu_s, alike.cpu_s)
+        report("with today's defaults", before.cpu_s, now.cpu_s)
+        report("their peak memory, MB", before.peak_mb, now.peak_mb)
 
 
 def search(args, scratch):

@@ -59,7 +59,9 @@ def _local(name: str) -> tuple[bool, str]:
         return True, f"{name}, built in"
     if Path(name).is_absolute():
         return True, f"{hub.fetch(name)}, a folder"
-    return True, f"{name}, {'downloaded' if _is_downloaded(name) else 'not downloaded; fetched on first use'}"
+    with hub.loading(name):
+        is_here = _is_downloaded(name)
+    return True, f"{name}, {'downloaded' if is_here else 'not downloaded; fetched on first use'}"
 
 
 def _is_downloaded(name: str) -> bool:

@@ -69,7 +69,9 @@ class Models:
         return self._names[role]
 
     def shortfall(self) -> str | None:
-        """Why the models cannot fit this machine's GPU, if they cannot."""
+        """Why the models cannot run on this machine, if they cannot."""
+        if self.profile != "cpu" and not hardware.has_torch():
+            return f"The {self.profile} profile runs in torch. Install emdb[cuda], or use the cpu profile."
         card = hardware.placement(self._choices.device)
         needed_gb = self._choices.gpu_memory_needed_gb(self.profile)
         if card.device == "cpu" or card.free_gb >= needed_gb:

@@ -84,3 +84,12 @@ def test_on_apples_gpu_one_thread_works_at_a_time(monkeypatch, choice, is_free):
 
     monkeypatch.setattr(hardware, "_choice", choice)
     assert Batcher(1).map(try_from_another_thread, [0]) == [is_free]
+
+
+def test_without_torch_a_card_is_unused_and_the_extra_is_named(nvidia, monkeypatch):
+    nvidia()
+    monkeypatch.setattr(hardware, "has_torch", lambda: False)
+    assert Models(Choices()).profile == "cpu"
+    assert "emdb[cuda] is not installed" in check_models(Choices())[0].detail
+    with pytest.raises(ModelError, match=r"gpu profile runs in torch. Install emdb\[cuda\]"):
+        _ = Models(Choices("gpu")).answerer

@@ -59,6 +59,10 @@ def placement(choice: str) -> Placement:
     return found
 
 
+def has_torch() -> bool:
+    return find_spec("torch") is not None
+
+
 def exclusive() -> AbstractContextManager[object]:
     """Held around work in torch. On Apple's GPUs, two threads at once abort the process."""
     return LOADING if _choice == "mps" else nullcontext()
@@ -84,7 +88,7 @@ def _nvidia_gpu() -> Placement:
         return Placement("cpu", "Apple's GPU is used only with --device mps")
     if not _has_nvidia_driver():
         return Placement("cpu", "no NVIDIA driver is installed")
-    if not find_spec("torch"):
+    if not has_torch():
         return Placement("cpu", "there is an NVIDIA driver, but emdb[cuda] is not installed")
     import torch
 
@@ -111,7 +115,7 @@ def _cuda_failure(message: str) -> str:
 
 
 def _apple_gpu() -> Placement:
-    if not find_spec("torch"):
+    if not has_torch():
         return Placement("cpu", "it needs emdb[torch]")
     import torch
 
