@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from emdb.config import models
-from emdb.config.budget import LAPTOP, ROOMY, Budget, check_effort
-from emdb.config.limits import MAX_SETTINGS_BYTES
+from emdb.config.budget import LAPTOP, ROOMY
 from emdb.errors import InputError
 
 SETTINGS_FILE = "emdb.toml"
@@ -131,135 +127,3 @@ class Choices:
     def gpu_memory_needed_gb(self, profile: str) -> float:
         names = {model for role in ROLES if isinstance(model := self.model_for(role, profile), str)}
         return WORKING_GB[profile] + sum(WEIGHTS_GB.get(name, 0.0) for name in names)
-
-
-def read_choices(
-    folder: Path,
-    *,
-    profile: str | None = None,
-    roles: Mapping[str, str] | None = None,
-    server: str | None = None,
-    model: str | None = None,
-    device: str | None = None,
-) -> Choices:
-    """The database's emdb.toml, overridden by the arguments."""
-    saved = _read_settings(folder / SETTINGS_FILE)
-    chosen = dict(saved.roles)
-    if server is not None or model is not None:
-        for role in LANGUAGE_ROLES:
-            before = chosen.get(role)
-            # A saved server's settings, its key among them, are not carried over to another server.
-            kept = vars(before) if isinstance(before, Server) and server in (None, before.server) else {}
-            given = {key: value for key, value in (("server", server), ("model", model)) if value is not None}
-            if kept or server is not None:
-                chosen[role] = _server(kept | given)
-        if not any(isinstance(choice, Server) for choice in chosen.values()):
-            raise NoServerError("--model names a model on a server: give its URL with --server.")
-    chosen |= _roles(roles or {}, Path())
-    return replace(
-        saved,
-        profile=saved.profile if profile is None else _profile(profile),
-        roles=chosen,
-        device=saved.device if device is None else _device(device),
-    )
-
-
-def _read_settings(path: Path) -> Choices:
-    if not os.path.exists(path):  # noqa: PTH110 - an unreadable folder is for the store to report
-        return Choices()
-    import tomllib
-
-    from emdb.text.files import read_text
-
-    text = read_text(path, MAX_SETTINGS_BYTES)
-    try:
-        settings = tomllib.loads(text)
-        keys = ["profile", "device", "roles", "effort", *Budget.__annotations__, *Server.__annotations__]
-        _refuse_unknown("key", settings, keys)
-        device = _device(settings.pop("device", Choices.device))
-        effort = check_effort(settings.pop("effort", Choices.effort))
-        budget = {key: _amount(key, settings.pop(key)) for key in Budget.__annotations__ if key in settings}
-        profile = _profile(settings.pop("profile")) if "profile" in settings else None
-        roles = settings.pop("roles", {})
-        if not isinstance(roles, dict):
-            raise InputError("roles must be a table: write [roles] on a line of its own.")
-        served = dict.fromkeys(LANGUAGE_ROLES, _server(settings)) if settings else {}
-        return Choices(profile, served | _roles(roles, path.parent, settings), effort, budget, device)
-    except (tomllib.TOMLDecodeError, InputError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def _amount(key: str, value: object) -> int:
-    least = 0 if key in ("rounds", "checks") else 1
-    if type(value) is not int or value < least:
-        raise InputError(f"{key} must be a whole number, {least} or more.")
-    return value
-
-
-def _profile(name: object) -> str:
-    _refuse_unknown("profile", [name], list(PROFILES))
-    return str(name)
-
-
-def _device(name: object) -> str:
-    _refuse_unknown("device", [name], list(DEVICES))
-    return str(name)
-
-
-def _roles(
-    roles: Mapping[str, Any], base: Path, shared: Mapping[str, Any] | None = None
-) -> dict[str, str | Server]:
-    if "reader" in roles:
-        raise InputError(
-            "There is no reader role any more: the answerer reads passages itself. Remove it, and to choose "
-            "another language model name an answerer."
-        )
-    _refuse_unknown("role", roles, list(ROLES))
-    chosen: dict[str, str | Server] = {}
-    for role, value in roles.items():
-        if isinstance(value, dict) and role in LANGUAGE_ROLES:
-            chosen[role] = _server(value if "server" in value else {**(shared or {}), **value})
-        elif role in OPTIONAL_ROLES and value == NO_MODEL:
-            chosen[role] = ""
-        elif isinstance(value, str | Path) and (name := str(value).strip()) and name.isprintable():
-            folder = base / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on an unknown user
-            is_path = name.startswith((".", "~")) or os.path.isdir(folder)  # noqa: PTH112 - and on a long name
-            chosen[role] = str(folder.resolve()) if is_path else name
-        else:
-            servable = ", or a table with server and model" if role in LANGUAGE_ROLES else ""
-            raise InputError(f"The {role} must be a hub name or a folder{servable}.")
-    return chosen
-
-
-def _server(settings: Mapping[str, Any]) -> Server:
-    _refuse_unknown("server setting", settings, list(Server.__annotations__))
-    if "server" not in settings or "model" not in settings:
-        raise InputError("A server needs both its URL (server) and the name of a model on it (model).")
-    server = Server(**settings)
-    # The values are never quoted back: one may be a key pasted in the wrong place.
-    for key, is_valid, expected in (
-        ("server", _is_url, "a URL such as http://localhost:11434/v1"),
-        ("model", lambda value: isinstance(value, str) and value.strip(), "a model's name"),
-        ("key_variable", lambda value: str(value).isidentifier(), "the name of an environment variable"),
-        ("concurrency", lambda value: type(value) is int and value >= 1, "a whole number, 1 or more"),
-        ("max_images", lambda value: type(value) is int and value >= 0, "a whole number, 0 or more"),
-        ("timeout_s", lambda value: type(value) in (int, float) and 0 < value < 1e6, "seconds, above 0"),
-    ):
-        if not is_valid(getattr(server, key)):
-            raise InputError(f"{key} must be {expected}.")
-    return server
-
-
-def _is_url(value: object) -> bool:
-    if not isinstance(value, str) or not value.isprintable() or " " in value:
-        return False
-    try:
-        url = urlsplit(value)
-        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-    except ValueError:
-        return False
-
-
-def _refuse_unknown(kind: str, names: Any, known: list[str]) -> None:
-    if unknown := [repr(name) for name in names if name not in known]:
-        raise InputError(f"Unknown {kind} {', '.join(unknown)}. Choose from: {', '.join(known)}.")

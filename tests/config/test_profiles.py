@@ -1,6 +1,11 @@
+import subprocess
+import sys
+import traceback
+
 import pytest
 
-from emdb.config.profiles import LANGUAGE_ROLES, PROFILES, ROLES, Choices, Server, read_choices
+from emdb.config.choices import read_choices
+from emdb.config.profiles import LANGUAGE_ROLES, PROFILES, ROLES, Choices, Server
 from emdb.errors import InputError
 
 URL = "http://localhost:11434/v1"
@@ -76,6 +81,13 @@ def test_a_bare_host_gets_the_usual_path():
         ('api_key = "sk-secret"', "Unknown key 'api_key'"),
         ('profile = "fast"', "cpu, gpu, paper"),
         ("profile = [1]", "Unknown profile"),
+        ('device = "sk-secret"', "Unknown device. Choose from: auto"),
+        ('effort = "sk-secret"', "low, medium, high"),
+        ('frames = "sk-secret"', "frames must be a whole number"),
+        ("frames = true", "frames must be a whole number"),
+        ("[roles]\nframes = 3", r"frames must come before \[roles\]"),
+        ('roles.answerer = { max_images = "sk-secret" }', "roles.answerer.max_images must be a whole"),
+        ('roles.answerer = ["sk-secret"]', "roles.answerer must be a hub name or a folder, or a table"),
         ("profile = cpu", "line 1"),
         ("roles = 3", "must be a table"),
         ('roles.narator = "x"', "Unknown role 'narator'"),
@@ -94,12 +106,23 @@ def test_a_bare_host_gets_the_usual_path():
 def test_a_mistake_is_named_with_its_file(read, text, said):
     with pytest.raises(InputError, match=said) as caught:
         read(text)
-    assert "emdb.toml" in str(caught.value) and "sk-secret" not in str(caught.value)
+    assert "emdb.toml" in str(caught.value)
+    assert "sk-secret" not in "".join(traceback.format_exception(caught.value))
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"server": URL}, {"model": "m"}, {"profile": ""}, {"roles": {"x": "y"}}]
+    "arguments",
+    [{"server": URL}, {"model": "m"}, {"profile": ""}, {"roles": {"x": "y"}}, {"roles": {1: "y"}}],
 )
 def test_wrong_arguments_are_refused(tmp_path, arguments):
     with pytest.raises(InputError):
         read_choices(tmp_path, **arguments)
+
+
+def test_a_role_may_be_given_as_a_path(tmp_path):
+    assert read_choices(tmp_path, roles={"embedder": tmp_path}).roles == {"embedder": str(tmp_path)}
+
+
+def test_pydantic_is_not_imported_when_nothing_is_chosen(tmp_path):
+    code = "import sys, emdb; emdb.open(sys.argv[1], roles={}); print('pydantic' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True) == "False\n"
