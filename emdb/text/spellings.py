@@ -3,7 +3,8 @@
 import re
 
 from emdb.text.numbers import Number, numbers_in, ways_to_write
-from emdb.text.words import STOP_WORDS, asked_words, content_words, fold, singular
+from emdb.text.stems import stem
+from emdb.text.words import STOP_WORDS, asked_words, content_words, fold, unspaced_runs
 
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
 # Greek and Russian letters, and the same with the mark that `fold` drops and the word index keeps.
@@ -19,6 +20,7 @@ def index_queries(query: str) -> list[str]:
     numbers = numbers_in(query)
     others = [word for word in asked_words(query) if not word.isdecimal()]
     others += [word for word in _WORD.findall(query.lower()) if fold(word) != word]
+    others += unspaced_runs(query)  # the index cuts these into words as it did the text
     others += [marked for word in words for marked in _marked(word)]
     others += [word for number in numbers for way in ways_to_write(number) for word in re.split("[ -]", way)]
     added = dict.fromkeys(word for word in others if word not in STOP_WORDS)
@@ -72,7 +74,7 @@ def _is_same(first: Number, second: Number) -> bool:
 
 def _words_near(text: str, number: Number, reach: int) -> set[str]:
     before, after = content_words(text[: number.start]), content_words(text[number.end :])
-    return {singular(word) for word in (*before[-reach:], *after[:reach])}
+    return {stem(word) for word in (*before[-reach:], *after[:reach])}
 
 
 def _marked(word: str) -> list[str]:

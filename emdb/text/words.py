@@ -10,6 +10,7 @@ from functools import cache
 from anyascii import anyascii
 
 from emdb.text.numbers import numbers_in, ungrouped, ways_to_write, with_figures
+from emdb.text.stems import stems
 
 _FUNCTION_WORDS = (
     "a an the of in on at to for from by with into onto about as and or but that this these those it its "
@@ -17,7 +18,6 @@ _FUNCTION_WORDS = (
     "will would what which who whom whose when where why how there i you we me my your our s t"
 )
 STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
-_IRREGULAR = {"people": "person", "men": "man", "women": "woman", "children": "child", "knives": "knife"}
 _HIRAGANA = "\u3040-\u309f"
 _SCRIPTS = ("\u0e00-\u0eff", _HIRAGANA, "\u30a1-\u30fa\u30fc", "\u3400-\u9fff")  # Thai and Lao, kana, Han
 _UNSPACED = "".join(_SCRIPTS)
@@ -27,10 +27,10 @@ _STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _ACCENTED = re.compile(
     r"([\xdf-\xf6\xf8-\u024f\u0259\u1e00-\u1eff])|[\u0300-\u036f\u03ac-\u03af\u03ca-\u03ce\u0451]"
 )
-_DIGIT = re.compile(r"\d")
 _FIGURE_WEIGHT = 4  # the least, in letters: a number says as much as when it is spelled
-_STEM_LETTERS = 4
-_ENDING_LETTERS = 3
+_EVERYDAY_ZIPF = 5.8  # log10 of uses in a billion words, as of "make"
+_SPECIFICITY = (0.4, 4.0)  # least and most
+_JOINED_LETTERS = 6  # a word as long as this counts within a longer one, as in an address
 
 
 def fold(text: str) -> str:
@@ -53,6 +53,10 @@ def words_of(text: str) -> list[str]:
         is_unspaced = len(run) > 2 and _STARTS_UNSPACED(run)
         words += [run[at : at + 2] for at in range(len(run) - 1)] if is_unspaced else [run]
     return words
+
+
+def unspaced_runs(text: str) -> list[str]:
+    return re.findall(f"[{_UNSPACED}]+", text)
 
 
 def length_in_words(text: str) -> int:
@@ -99,14 +103,22 @@ def missing_words(words: Iterable[str], text: str) -> list[str]:
         if spelled := numbers_in(word):  # one word of a number, such as "forty" of 40,000
             ways = (way for number in numbers_in(text) for way in ways_to_write(number))
             return spelled[0].figures[0] in held or word in words_of(text) or word in words_of(" ".join(ways))
-        if word in held or ((len(word) > _STEM_LETTERS + 1 or not word.isascii()) and word in run_together):
+        if word in held or ((len(word) >= _JOINED_LETTERS or not word.isascii()) and word in run_together):
             return True
-        start = word[:_STEM_LETTERS]
-        return not _DIGIT.search(word) and any(
-            _share_stem(word, other) for other in held if other.startswith(start)
-        )
+        return any(not stems(word).isdisjoint(stems(other)) for other in held if other[0] == word[0])
 
     return [word for word in words if not is_held(word)]
+
+
+def specificities(query: str) -> dict[str, float]:
+    """Weights for `coverage`. An everyday word may be put another way, where a term will not be."""
+    from wordfreq import zipf_frequency  # slow to import
+
+    least, most = _SPECIFICITY
+    return {
+        word: min(max(_EVERYDAY_ZIPF - zipf_frequency(word, "en"), least), most)
+        for word in asked_words(query)
+    }
 
 
 def coverage(query: str, text: str, weights: Mapping[str, float] | None = None) -> float:
@@ -116,11 +128,6 @@ def coverage(query: str, text: str, weights: Mapping[str, float] | None = None) 
         for word in asked_words(query) or words_of(query)
     }
     return 1 - sum(asked[word] for word in missing_words(asked, text)) / sum(asked.values()) if asked else 0.0
-
-
-def _share_stem(first: str, second: str) -> bool:
-    stem = max(_STEM_LETTERS, len(first) - _ENDING_LETTERS, len(second) - _ENDING_LETTERS)
-    return first[:stem] == second[:stem]
 
 
 def is_figure(word: str) -> bool:
@@ -149,9 +156,3 @@ def shortened(text: str, most_chars: int) -> str:
         return text
     kept = text[: max(most_chars - 1, 0)]
     return (kept.rpartition(" ")[0] if " " in kept[len(kept) // 2 :] else kept).rstrip(",;: ") + "\u2026"
-
-
-def singular(phrase: str) -> str:
-    head, space, noun = phrase.rpartition(" ")
-    stem = re.sub(r"(?<=ss|ch|sh|us)(?<!ous)es$|(?<=x)es$|(?<![su])s$", "", noun)
-    return head + space + _IRREGULAR.get(noun, stem)

@@ -15,9 +15,8 @@ from emdb.query.memory.events import event_segmentation
 from emdb.query.memory.timeline import is_loop
 from emdb.query.search.pages import fairly_scored
 from emdb.query.search.pictures import likely_videos
-from emdb.query.search.rarity import rarities
 from emdb.query.search.words import mentioning_videos, passage_logits
-from emdb.text.words import coverage
+from emdb.text.words import coverage, specificities
 
 
 def find_occurrences(library: Library, text: str, scope: Scope) -> tuple[list[Finding], list[Finding]]:
@@ -47,7 +46,7 @@ def sightings(library: Library, footage: Footage, text: str, span: Span) -> list
 
 def mentions(library: Library, footage: Footage, text: str, span: Span) -> list[Finding]:
     """The lines that hold the words, or most of them in a sense that the reranker accepts."""
-    weights = rarities(footage, text)
+    weights = specificities(text)
     lines = [
         line
         for source in ("speech", "text")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,6 @@ from emdb.query.footage import Footage
 from emdb.query.library import Library
 from emdb.query.memory.timeline import is_loop, spoken, spoken_run
 from emdb.query.search.ranking import Focus
-from emdb.query.search.rarity import rarest_matches, rarities
 from emdb.schemas.footage import Floats, Passage
 from emdb.text.spellings import has_another_number, index_queries, spelled_as_in
 from emdb.text.words import (
@@ -23,12 +23,14 @@ from emdb.text.words import (
     differ_in_script,
     is_wordy,
     length_in_words,
+    specificities,
     without_repeats,
     words_of,
 )
 
 _RANK_OFFSET = 5  # of reciprocal rank fusion; small, as the lists are short
 _LONGEST_PASSAGE_S = 60.0
+_ONE_TERM = re.compile(r"\b\w+(?:[.:'\u2019]\w\w+)+")  # to the index, as is an address
 
 
 def find_words(
@@ -42,7 +44,7 @@ def find_words(
     query = " ".join(dict.fromkeys(" ".join(wordings).split()))
     passages = candidate_passages(library, query, scope, sources, focus)
     texts = [passage.text for passage in passages]
-    weights = rarities(library.footage(scope.only_video), query) if scope.only_video else None
+    weights = specificities(query) if scope.only_video else None
     scores = np.max([_topic_logits(library, wording, texts, weights) for wording in wordings], axis=0)
     scored = [replace(passage, score=float(score)) for passage, score in zip(passages, scores, strict=True)]
     scored.sort(key=lambda passage: -passage.rank)
@@ -180,7 +182,7 @@ def _line_merits(library: Library, query: str, scope: Scope, sources: Sequence[s
         footage = library.footage(scope.only_video)
         if not footage.passages:
             return {}
-        rankings.append(rarest_matches(footage, query))
+        rankings.append(_unindexed_matches(footage, query))
         # Lines outside the span must not take the places.
         count += sum(not scope.span.meets(Span(line.start_s, line.end_s)) for line in footage.passages)
     askable = {video.content_hash for video in library.askable(scope)}
@@ -200,6 +202,17 @@ def _line_merits(library: Library, query: str, scope: Scope, sources: Sequence[s
     best_first = sorted(merits, key=lambda line: -merits[line])
     videos = list(dict.fromkeys(line.content_hash for line in best_first))[: config.VIDEOS_SEARCHED]
     return {line: merit for line, merit in merits.items() if line.content_hash in videos}
+
+
+def _unindexed_matches(footage: Footage, query: str) -> list[Passage]:
+    """Lines that hold a word where the index cannot see it: in the speaker's name, or inside an address."""
+    weights = specificities(query)
+    lines = (
+        line
+        for line in footage.passages
+        if weights.keys() & (words_of(" ".join([line.speaker or "", *_ONE_TERM.findall(line.text)])))
+    )
+    return sorted(lines, key=lambda line: -coverage(query, f"{line.speaker or ''} {line.text}", weights))
 
 
 def _showing(footage: Footage, screen: Passage) -> Span:

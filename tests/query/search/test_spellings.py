@@ -7,7 +7,6 @@ import pytest
 
 import emdb
 from emdb.query.findings import Scope, Span
-from emdb.query.search.rarity import rarest_matches
 from emdb.query.search.words import find_words, lines_by_words
 from emdb.text.spellings import has_another_number
 from tests.fakes import FakeModels, words_of
@@ -61,7 +60,6 @@ def db(tmp_path_factory):
 def test_the_line_comes_first_and_is_the_only_strong_match(db, line, query):
     line = unicodedata.normalize("NFC", line)
     assert lines_by_words(db._library, query, None, 3)[0][0].text == line
-    assert rarest_matches(footage_of(db, "a"), query)[0].text == line
     assert [moment.text for moment in db.search(query) if not moment.weak] == [line]
 
 

@@ -4,9 +4,8 @@ import pytest
 
 import emdb
 from emdb.query.findings import Scope, Span
-from emdb.query.search.rarity import rarities
 from emdb.query.search.words import find_words
-from emdb.text.words import coverage
+from emdb.text.words import coverage, specificities
 from tests.query.conftest import footage_of, write_subtitles
 
 
@@ -38,9 +37,19 @@ def test_scripts_without_spaces_share_words_too():
     assert coverage("締め切り", "次の締め切りは") == 1
 
 
-def test_a_term_weighs_more_than_an_everyday_word_that_is_missing_too(meeting):
-    weights = rarities(footage_of(meeting, "meeting"), "the DNSSEC site")
+def test_a_term_weighs_more_than_an_everyday_word_that_is_missing_too():
+    weights = specificities("the DNSSEC site")
     assert weights["dnssec"] > 4 * weights["site"]
+
+
+@pytest.mark.parametrize(
+    ("query", "line"), [("heroku", "It runs at app.heroku.com now"), ("締め切り", "次の締め切りは金曜日です")]
+)
+def test_a_word_is_found_where_no_space_sets_it_off(db, video, monkeypatch, query, line):
+    monkeypatch.setattr("emdb.query.search.words.lines_by_meaning", lambda *_: {})
+    write_subtitles(video, [(1, "Taxes are due in April."), (14, line)])
+    db.ingest(video, only="frames,speech")
+    assert [passage.text for passage in passages(db, "colours", query)] == [line]
 
 
 def test_a_database_keeps_the_text_embedder_that_it_was_built_with(fake_models, tmp_path, video):
