@@ -15,8 +15,8 @@ from emdb.query.memory.events import event_segmentation
 from emdb.query.memory.timeline import is_loop
 from emdb.query.search.pages import fairly_scored
 from emdb.query.search.pictures import likely_videos
-from emdb.query.search.words import mentioning_videos, passage_logits
-from emdb.text.words import coverage, specificities
+from emdb.query.search.words import mentioning_videos, passage_logits, rarities
+from emdb.text.words import coverage
 
 
 def find_occurrences(library: Library, text: str, scope: Scope) -> tuple[list[Finding], list[Finding]]:
@@ -46,7 +46,7 @@ def sightings(library: Library, footage: Footage, text: str, span: Span) -> list
 
 def mentions(library: Library, footage: Footage, text: str, span: Span) -> list[Finding]:
     """The lines that hold the words, or most of them in a sense that the reranker accepts."""
-    weights = specificities(text)
+    weights = rarities(library, footage, text)
     lines = [
         line
         for source in ("speech", "text")

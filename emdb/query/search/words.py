@@ -30,6 +30,7 @@ from emdb.text.words import (
 
 _RANK_OFFSET = 5  # of reciprocal rank fusion; small, as the lists are short
 _LONGEST_PASSAGE_S = 60.0
+_STRETCH_S = 20.0  # a word counts once in each, so a slide that OCR read ten times is no commoner for it
 _ONE_TERM = re.compile(r"\b\w+(?:[.:'\u2019]\w\w+)+")  # to the index, as is an address
 
 
@@ -44,7 +45,7 @@ def find_words(
     query = " ".join(dict.fromkeys(" ".join(wordings).split()))
     passages = candidate_passages(library, query, scope, sources, focus)
     texts = [passage.text for passage in passages]
-    weights = specificities(query) if scope.only_video else None
+    weights = rarities(library, library.footage(scope.only_video), query) if scope.only_video else None
     scores = np.max([_topic_logits(library, wording, texts, weights) for wording in wordings], axis=0)
     scored = [replace(passage, score=float(score)) for passage, score in zip(passages, scores, strict=True)]
     scored.sort(key=lambda passage: -passage.rank)
@@ -87,6 +88,17 @@ def lines_by_words(
     """Stored lines by full text, best first, for each source."""
     matched = library.store.search.match_passages(index_queries(query), count, videos)
     return [[line for line in matched if line.source == source] for source in ("speech", "text", "memory")]
+
+
+def rarities(library: Library, footage: Footage, query: str) -> dict[str, float]:
+    """How much each word tells in this video. One that it never uses weighs as one that it uses once."""
+    videos, stretches = frozenset([footage.video.content_hash]), footage.span.end_s / _STRETCH_S + 2
+    weights = specificities(query)
+    for word in weights:
+        speech, screens, _ = lines_by_words(library, word, videos, len(footage.passages))
+        used = {line.start_s // _STRETCH_S for line in speech + screens}
+        weights[word] *= math.log(1 + stretches / max(len(used), 1))
+    return weights
 
 
 def lines_by_meaning(

@@ -4,8 +4,8 @@ import pytest
 
 import emdb
 from emdb.query.findings import Scope, Span
-from emdb.query.search.words import find_words
-from emdb.text.words import coverage, specificities
+from emdb.query.search.words import find_words, rarities
+from emdb.text.words import coverage
 from tests.query.conftest import footage_of, write_subtitles
 
 
@@ -37,8 +37,8 @@ def test_scripts_without_spaces_share_words_too():
     assert coverage("締め切り", "次の締め切りは") == 1
 
 
-def test_a_term_weighs_more_than_an_everyday_word_that_is_missing_too():
-    weights = specificities("the DNSSEC site")
+def test_a_term_weighs_more_than_an_everyday_word_that_is_missing_too(meeting):
+    weights = rarities(meeting._library, footage_of(meeting, "meeting"), "the DNSSEC site")
     assert weights["dnssec"] > 4 * weights["site"]
 
 
