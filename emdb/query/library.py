@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -40,6 +40,7 @@ class Library:
     def __init__(self, store: Store, models: Models) -> None:
         self.store = store
         self.models = models
+        store.search.gpu.room_bytes = partial(_spare_gpu_bytes, models)
         self._loaded: LatestVersions[Footage] = LatestVersions(VIDEOS_CACHED)
         self.text_vector = lru_cache(1024)(self._embed)
         # The latest answer and its passages, which the language model's cache is likely to hold still.
@@ -111,3 +112,13 @@ class Library:
             episodes = extended_tree(self.store.reads.episodes(video.content_hash), timeline)
         passages = self.store.reads.passages(video.content_hash)
         return Footage(video, timeline, episodes or build_tree(timeline), passages)
+
+
+def _spare_gpu_bytes(models: Models) -> float:
+    """What the profile's models leave free on an NVIDIA card, whether or not they are loaded yet."""
+    from emdb.models.runtime import hardware
+
+    card = hardware.placement(models.choices.device)
+    if card.device != "cuda":
+        return 0.0
+    return 1e9 * (card.free_gb - models.choices.gpu_memory_needed_gb(models.profile))

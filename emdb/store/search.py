@@ -11,10 +11,13 @@ import pyarrow.compute as pc
 
 from emdb.config.store import INDEX_READ_S
 from emdb.schemas.footage import Floats, Passage
+from emdb.store.catalog import Catalog
+from emdb.store.index.gpu import GpuSearch
 from emdb.store.index.library import LibraryIndex, search_rows
 from emdb.store.ledger import Ledger, with_keys
 from emdb.store.reads import CUE_TABLES, VIDEO_COLUMNS, VideoReads, passages_of, vectors_of
 from emdb.store.tables import TEXT_COLUMNS, of_videos
+from emdb.text.stems import stem
 
 VECTOR_TABLES = ("keyframes", *CUE_TABLES)
 _TO_FULL_WIDTH = 0xFEE0  # from an ASCII letter's code
@@ -26,6 +29,7 @@ class LibrarySearch:
     def __init__(self, ledger: Ledger, reads: VideoReads) -> None:
         self._ledger = ledger
         self._reads = reads
+        self.gpu = GpuSearch()
         self._indexes: dict[str, LibraryIndex] = {}
         self._cached_selection = lru_cache(len(VECTOR_TABLES))(self._read_selection)
 
@@ -51,10 +55,12 @@ class LibrarySearch:
         Of several wordings, a passage scores by the one that fits it best.
         """
         wordings = [text] if isinstance(text, str) else list(text)
-        wordings += filter(None, map(_unstemmed, wordings[:1]))
-        found = []
+        wordings[:1] = map(_with_whole_words, wordings[:1])
+        catalog, found = self._ledger.catalog(), []
         for table in TEXT_COLUMNS:
-            scored = [pair for wording in wordings for pair in self._match(table, wording, k, content_hash)]
+            scored = [
+                pair for wording in wordings for pair in self._match(catalog, table, wording, k, content_hash)
+            ]
             found += list(dict.fromkeys(line for _, line in sorted(scored, key=lambda pair: -pair[0])))[:k]
         return found
 
@@ -84,7 +90,9 @@ class LibrarySearch:
             self.index(table).refresh()
 
     def index(self, table: str) -> LibraryIndex:
-        return self._indexes.get(table) or self._indexes.setdefault(table, LibraryIndex(self._ledger, table))
+        return self._indexes.get(table) or self._indexes.setdefault(
+            table, LibraryIndex(self._ledger, table, self.gpu)
+        )
 
     def _nearest(self, table: str, vector: Floats, k: int, content_hash: Hashes) -> pa.Table | None:
         if k < 1:
@@ -104,10 +112,11 @@ class LibrarySearch:
     def _read_selection(self, table: str, content_hashes: tuple[str, ...], _cache_key: object) -> pa.Table:
         return self._ledger.committed(table, VIDEO_COLUMNS[table], of_videos(content_hashes))
 
-    def _match(self, table: str, text: str, k: int, content_hash: Hashes) -> list[tuple[float, Passage]]:
+    def _match(
+        self, catalog: Catalog, table: str, text: str, k: int, content_hash: Hashes
+    ) -> list[tuple[float, Passage]]:
         if content_hash == frozenset():
             return []
-        catalog = self._ledger.catalog()
         columns = with_keys(table, ["start_s", "end_s", TEXT_COLUMNS[table]])
         where = None if content_hash is None else of_videos(_hashes(content_hash))
         wanted = k
@@ -120,17 +129,21 @@ class LibrarySearch:
         return []
 
 
-def _unstemmed(text: str) -> str:
-    """The text's words in a form that the index looks up whole.
+def _with_whole_words(text: str) -> str:
+    """The text, and those of its words that the index would cut, in a form that it looks up whole.
 
     The index cuts English endings before it drops accents, and an accent shields an ending: a name is
     under "celine" with its accent, where a query without is cut to "celin". A last letter in full width
     shields it likewise. A final s may still have been cut.
     """
-    words = (re.sub("s$", "", word) for word in re.findall(r"\b[a-z]{3,}\b", text))
-    forms = dict.fromkeys([*words, *re.findall(r"\b[a-z]{2,}s\b", text)])
-    dotted = [f"i\u0307{form[1:]}" for form in forms if form[0] == "i"]  # how it keeps a Turkish capital I
-    return " ".join(form[:-1] + chr(ord(form[-1]) + _TO_FULL_WIDTH) for form in (*forms, *dotted))
+    forms = {
+        form: stem(word)
+        for word in re.findall(r"\b[a-z]{3,}\b", text)
+        for form in (word.removesuffix("s"), word)
+    }
+    whole = [form for form, cut in forms.items() if form != cut]
+    whole += [f"i\u0307{form[1:]}" for form in forms if form[0] == "i"]  # how it keeps a Turkish capital I
+    return " ".join([text, *(form[:-1] + chr(ord(form[-1]) + _TO_FULL_WIDTH) for form in whole)])
 
 
 def _hashes(scope: str | frozenset[str]) -> frozenset[str]:

@@ -1,7 +1,7 @@
-"""Keeps FAISS in a process of its own on macOS.
+"""Keeps FAISS in a process of its own: on macOS, and for the GPU.
 
-There FAISS and torch each bring an OpenMP runtime, and a process that starts both aborts. Any process
-that searches may also load torch. Calls and their results are pickles on the child's stdin and stdout.
+On macOS FAISS and torch each bring an OpenMP runtime, and a process that starts both aborts. Any
+process that searches may also load torch. Calls and results are pickles on the child's stdin and stdout.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import pickle
 import sys
 import weakref
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
@@ -22,16 +23,18 @@ IS_APART = sys.platform == "darwin"
 
 def new_index() -> ClusteredIndex:
     if IS_APART:
-        return cast("ClusteredIndex", _Proxy())
+        return cast("ClusteredIndex", Proxy(__name__))
     from emdb.store.index.clustered import ClusteredIndex
 
     return ClusteredIndex()
 
 
-class _Proxy:
-    def __init__(self) -> None:
-        self._child = start_child(__name__)
-        weakref.finalize(self, stop_child, self._child)
+class Proxy:
+    """Calls the methods of the object that a module serves in a child process."""
+
+    def __init__(self, module: str) -> None:
+        self._child = start_child(module)
+        self.stop = weakref.finalize(self, stop_child, self._child)
 
     def __getattr__(self, method: str) -> Any:
         return partial(self._call, method)
@@ -47,19 +50,19 @@ class _Proxy:
         return result
 
 
-def _serve() -> None:
+def serve(build: Callable[[], object]) -> None:
     replies = take_stdout()
-    from emdb.store.index.clustered import ClusteredIndex
-
-    index = ClusteredIndex()
+    served = build()
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         method, arguments = pickle.load(sys.stdin.buffer)
         try:
-            result = getattr(index, method)(*arguments)
+            result = getattr(served, method)(*arguments)
         except Exception as error:
             result = error
         send(replies, result)
 
 
 if __name__ == "__main__":
-    _serve()
+    from emdb.store.index import clustered
+
+    serve(clustered.ClusteredIndex)

@@ -24,8 +24,9 @@ from emdb.schemas.footage import Floats
 from emdb.schemas.results import Video
 from emdb.store.catalog import Catalog
 from emdb.store.disk.faults import explained
-from emdb.store.index.exact import nearest_exactly
+from emdb.store.index.exact import Ids, Mask, nearest_exactly
 from emdb.store.index.faiss_process import new_index
+from emdb.store.index.gpu import FileVersion, GpuSearch
 from emdb.store.index.state import UNREADABLE, Coverage, IndexState
 from emdb.store.lance import Expr, col
 from emdb.store.ledger import Ledger
@@ -53,14 +54,15 @@ def search_rows(rows: pa.Table, query: Floats, k: int) -> pa.Table | None:
 
 
 class LibraryIndex:
-    def __init__(self, ledger: Ledger, table: str) -> None:
+    def __init__(self, ledger: Ledger, table: str, gpu: GpuSearch) -> None:
+        self._gpu = gpu
         self._ledger = ledger
         self._table = table
         self.path = ledger.folder.path / "index" / f"{table}.ivf"
         self._searching = threading.Lock()
         self._state: IndexState | None = None
         self._level_with: Catalog | None = None
-        self._file_stamp: object = None
+        self._file_stamp: FileVersion | None = None
 
     def search(self, query: Floats, k: int, serials: list[int] | None = None) -> pa.Table | None:
         """The nearest committed rows with a `score` column, best first; None if there are none.
@@ -76,7 +78,7 @@ class LibraryIndex:
                 state, self._level_with = self._load(), None
             if self._ledger.catalog() is not self._level_with:
                 self._level_with = self._catch_up(state)
-            found = state.search(query, k, serials)
+            found = state.search(query, k, serials, self._on_gpu)
             # A stream's dropped footage would otherwise fill a long-running reader's memory.
             self._state = None if state.is_mostly_dropped and not state.coverage.trained_rows else state
             if found is None:
@@ -126,7 +128,7 @@ class LibraryIndex:
         state.keep_only(set(catalog.hashes_by_serial), catalog.kept_from_s)
         if state.is_mostly_dropped:
             return "stale", None
-        return "stale" if lagging else None, state
+        return "stale" if lagging or state.lacks_sketch else None, state
 
     def _load(self) -> IndexState:
         if not self._is_large():
@@ -191,11 +193,11 @@ class LibraryIndex:
     def _is_large(self) -> bool:
         return self._ledger.tables.count(self._table) > config.EXACT_ROWS
 
-    def _stamp(self) -> object:
-        with suppress(OSError):
-            status = self.path.stat()
-            return status.st_ino, status.st_mtime_ns
-        return None
+    def _stamp(self) -> FileVersion | None:
+        return FileVersion.of(self.path)
+
+    def _on_gpu(self, query: Floats, k: int, share: float, allowed: Mask | None) -> tuple[Floats, Ids] | None:
+        return self._file_stamp and self._gpu.search(self._file_stamp, query, k, share, allowed)
 
 
 def _embedded(rows: pa.Table) -> pa.Table:

@@ -1,7 +1,7 @@
 """The vectors of one table, the rows that they stand for, and the file that holds both.
 
-The file is a FAISS index, which a reader maps into memory, followed by a zip archive of the rest. So the
-parts are replaced together, and a file that is cut short has no archive.
+The file is a FAISS index, which a reader maps into memory, then its sketch, then a zip archive of the rest.
+So the parts are replaced together, and a file that is cut short has no archive.
 """
 
 from __future__ import annotations
@@ -9,7 +9,8 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +22,7 @@ import pyarrow.compute as pc
 from emdb.config import store as config
 from emdb.schemas.footage import Floats
 from emdb.store.disk.files import drafting
-from emdb.store.index.exact import Mask, best_of, nearest_exactly
+from emdb.store.index.exact import Ids, Mask, best_of, nearest_exactly
 from emdb.store.index.faiss_process import new_index
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ UNREADABLE = (
     MemoryError,
     zipfile.BadZipFile,
 )
+
+# Takes the arguments of ClusteredIndex.search, and gives its result or else None.
+GpuScan = Callable[[Floats, int, float, Mask | None], tuple[Floats, Ids] | None]
 
 
 @dataclass
@@ -65,6 +69,8 @@ class IndexState:
         self.rows: pa.Table | None = None  # dropped videos stay, so that ids do not shift
         self._clustered = clustered
         self._is_mapped = False
+        self._has_sketch = False
+        self._was_searched = False
         self._loose: list[Floats] = []  # the vectors that the clustered index lacks
         self._dropped: set[int] = set()  # serials
         self._kept_from_s: Mapping[int, float] = {}  # by serial
@@ -84,6 +90,10 @@ class IndexState:
     def is_mostly_dropped(self) -> bool:
         return self._alive is not None and self._alive.mean() < 0.5
 
+    @property
+    def lacks_sketch(self) -> bool:
+        return not self._has_sketch and self._clustered is not None and self._clustered.can_sketch()
+
     def keep_only(self, serials: set[int], kept_from_s: Mapping[int, float]) -> None:
         """Drop the other videos, and of streams what came before these times."""
         gone = self.coverage.marks_s.keys() - serials
@@ -97,7 +107,7 @@ class IndexState:
         if self._clustered is not None and not self._is_mapped:
             self._clustered.remove(np.flatnonzero(~alive))
 
-    def search(self, query: Floats, k: int, serials: list[int] | None = None) -> pa.Table | None:
+    def search(self, query: Floats, k: int, serials: list[int] | None, on_gpu: GpuScan) -> pa.Table | None:
         """The nearest rows with a `score` column, best first; None while there are none.
 
         With `serials`, the search is exact and keeps to those videos.
@@ -115,7 +125,12 @@ class IndexState:
         found = []
         if self._clustered is not None and first_loose:
             share = max(config.PROBED_SHARE, config.EXACT_ROWS / first_loose) if serials is None else 1.0
-            found.append(self._clustered.search(query, k, share, allowed))
+            scanned = on_gpu(query, k, share, allowed) if self._is_mapped else None
+            if scanned is None and self._was_searched:  # one search alone would not repay the reading
+                with suppress(*UNREADABLE):  # the search is only slower without it
+                    self._clustered.read_sketch()
+            self._was_searched = True
+            found.append(scanned or self._clustered.search(query, k, share, allowed))
         for vectors in self._loose:
             scores, ids = nearest_exactly(
                 vectors, query, k, None if allowed is None else allowed[first_loose:]
@@ -130,10 +145,9 @@ class IndexState:
         path.parent.mkdir(exist_ok=True)
         with drafting(path) as draft:
             draft.touch()
-            if self._clustered is not None:
-                self._clustered.write(draft)
+            sketch_at = None if self._clustered is None else self._clustered.write(draft)
             size_bytes = draft.stat().st_size
-            check = {"size_bytes": size_bytes, "crc32": _crc32(draft, size_bytes)}
+            check = {"size_bytes": size_bytes, "crc32": _crc32(draft, size_bytes), "sketch_at": sketch_at}
             with zipfile.ZipFile(draft, "a") as archive:
                 archive.writestr("coverage.json", json.dumps(vars(self.coverage)))
                 archive.writestr("vectors.json", json.dumps(check))
@@ -158,8 +172,9 @@ class IndexState:
             state.rows = pa.ipc.open_stream(archive.read("rows.arrow")).read_all()
             check = json.loads(archive.read("vectors.json"))
         assert state._clustered is not None
+        state._has_sketch = bool(check.get("sketch_at"))
         if to_search:
-            state._clustered.map(path)
+            state._clustered.map(path, check.get("sketch_at"))
             state._is_mapped = True
         elif _crc32(path, check["size_bytes"]) == check["crc32"]:
             state._clustered.read(path)
