@@ -1,6 +1,6 @@
 """Search top-1, and how often `found` is right, on a file of labelled moments.
 
-    python benchmarks/moments.py DB VIDEO MOMENTS.jsonl
+    python benchmarks/moments.py DB VIDEO MOMENTS.jsonl [--search-only]
 
 A line has `query`, `kind` (visual, speech, text or absent) and `spans`. Asking adds memories to DB.
 """
@@ -19,6 +19,7 @@ def main():
     parser.add_argument("db")
     parser.add_argument("video")
     parser.add_argument("moments", type=Path)
+    parser.add_argument("--search-only", action="store_true", help="ask no questions, which take minutes")
     args = parser.parse_args()
     db = emdb.open(args.db, profile="cpu")
     moments = [json.loads(line) for line in args.moments.read_text(encoding="utf-8").splitlines() if line]
@@ -37,7 +38,7 @@ def main():
         "absent, and not found": (("absent",), lambda moment: not is_found(moment)),
         "shown, and found": (("visual",), is_found),
     }
-    for name, (kinds, passes) in checks.items():
+    for name, (kinds, passes) in list(checks.items())[: 1 if args.search_only else None]:
         chosen = [moment for moment in moments if moment["kind"] in kinds]
         missed = [moment["query"] for moment in chosen if not passes(moment)]
         print(f"{name}: {len(chosen) - len(missed)}/{len(chosen)}; missed: {missed}", flush=True)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from jellyfish import levenshtein_distance, metaphone
 
 from emdb.config import speech as config
@@ -38,7 +41,10 @@ _RESPELLINGS = {
     "z": "s",
 }
 _OTHER_SPELLING = re.compile("|".join(_RESPELLINGS))
+_DOUBLED = re.compile(r"(.)(?=\1)")
+_WORD = re.compile(r"[^\W\d_]+(?:'\w+)?")
 _MOST_WORDS = 4
+_TAIL_CHARS = 80  # more than those words take
 _VOICELESS = str.maketrans("BJXM0", "PSSNT", "HWY")  # of Metaphone's codes
 
 
@@ -61,19 +67,31 @@ class Term:
             ways = [[*parts[:at], f"[a-z]?{_BETWEEN}", *parts[at + 1 :]] for at in range(len(parts))]
         return rf"\b{_VOWEL}*(?:{'|'.join(map(''.join, ways))})"
 
-    def heard_in(self, text: str) -> tuple[float, str]:
-        """The likeness of the nearest run of words, from 0 to 1, and the text with the term in its place."""
-        words, code = list(re.finditer(r"[^\W\d_]+(?:'\w+)?", text)), _code(self.word)
-        spelling = _plainly(self.word)
-        spellings = [letters(word[0]) for word in words]
+    def heard_in(self, texts: Sequence[str]) -> list[tuple[float, str]]:
+        """The likeness of each text's nearest run of words, from 0 to 1, and the text with the term there."""
+        words = [list(_WORD.finditer(text)) for text in texts]
+        # Comparing a run is slow, so only those are compared that start as the pattern does.
+        tails = [word.string[word.start() : word.start() + _TAIL_CHARS] for own in words for word in own]
+        may_start = pc.match_substring_regex(
+            pa.array(tails, pa.string()), f"^{self.pattern}", ignore_case=True
+        )
+        flags = iter(may_start.to_pylist())
+        return [
+            self._nearest(text, own, [place for place in range(len(own)) if next(flags)])
+            for text, own in zip(texts, words, strict=True)
+        ]
+
+    def _nearest(self, text: str, words: Sequence[re.Match[str]], firsts: Sequence[int]) -> tuple[float, str]:
+        code, spelling = _code(self.word), _plainly(self.word)
         best = 0.0, text
-        for first in range(len(words)):
-            for last in range(first, min(first + _MOST_WORDS, len(words))):
-                run = "".join(spellings[first : last + 1])
+        for first in firsts:
+            run = ""
+            for last in words[first : first + _MOST_WORDS]:
+                run += letters(last[0])
                 if (spelled := _likeness(_plainly(run), spelling)) >= 2 * config.MIN_SOUND_LIKENESS - 1:
                     likeness = (spelled + _likeness(_code(run), code)) / 2
                     if likeness > best[0]:
-                        best = likeness, text[: words[first].start()] + self.word + text[words[last].end() :]
+                        best = likeness, text[: words[first].start()] + self.word + text[last.end() :]
         return best
 
 
@@ -93,7 +111,7 @@ def terms_in(query: str) -> list[Term]:
 def _plainly(word: str) -> str:
     """With one spelling for each sound that has several."""
     respelled = _OTHER_SPELLING.sub(lambda match: _RESPELLINGS[match[0]], word)
-    return "".join(letter for letter, _ in groupby(respelled))
+    return _DOUBLED.sub("", respelled)
 
 
 def _code(word: str) -> str:

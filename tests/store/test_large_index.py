@@ -25,8 +25,9 @@ def shrink_limits(patch):
     patch.setattr("emdb.config.store.EXACT_ROWS", 100)
     patch.setattr("emdb.config.store.PROBED_SHARE", 0.6)
     patch.setattr("emdb.store.search.INDEX_READ_S", 0)
-    for name, value in [("SKETCHED_ROWS", 100), ("SHORTLIST_ROWS", 200), ("GPU_AFTER_SEARCHES", 10**6)]:
+    for name, value in [("SKETCHED_ROWS", 100), ("GPU_AFTER_SEARCHES", 10**6)]:
         patch.setattr(config, name, value)
+    patch.setitem(config.SHORTLIST_ROWS, "keyframes", 400)
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +102,8 @@ def test_the_sketch_finds_the_same_frames_and_follows_changes(large):
 
 
 def test_the_sketch_picks_the_rows_from_the_second_search_on_unless_videos_are_chosen(large, monkeypatch):
-    monkeypatch.setattr(config, "SHORTLIST_ROWS", 3)
-    monkeypatch.setattr(config, "SHORTLIST_ROWS_EACH", 0)
+    monkeypatch.setitem(config.SHORTLIST_ROWS, "keyframes", 3)
+    monkeypatch.setattr("emdb.store.index.library.SHORTLIST_ROWS_EACH", 0)
     assert [len(large.search.nearest_keyframes(query, 10)) for query in QUERIES[:2]] == [10, 3]
     assert_plain(large, videos=frozenset(map(hash_of, ["ant", "bee"])))
 

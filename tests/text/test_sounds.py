@@ -16,10 +16,10 @@ from emdb.text.sounds import Term, terms_in
 )
 def test_a_misheard_term_is_found_and_put_back(word, heard):
     text = f"Please ask about {heard} today."
-    likeness, mended = Term(word).heard_in(text)
+    [(other, _), (likeness, mended)] = Term(word).heard_in(["Please ask about the weather today.", text])
     assert pc.match_substring_regex(text, Term(word).pattern, ignore_case=True).as_py()
     assert likeness >= SURE_SOUND_LIKENESS and mended == f"Please ask about {word} today."
-    assert Term(word).heard_in("Please ask about the weather today.")[0] < SURE_SOUND_LIKENESS
+    assert other < SURE_SOUND_LIKENESS
 
 
 def test_only_rare_words_are_terms():

@@ -65,9 +65,10 @@ def misheard_scores(
     heard: dict[Passage, tuple[float, str]] = {}
     for term in terms_in(words):
         lines = library.store.search.match_speech(term.pattern, videos, config.MAX_LINES_SOUNDED)
-        for line in (line for line in lines if among is None or line in among):
-            earlier, text = heard.get(line, (1.0, line.text))
-            likeness, mended = term.heard_in(text)
+        lines = [line for line in lines if among is None or line in among]
+        so_far = [heard.get(line, (1.0, line.text)) for line in lines]
+        found = term.heard_in([text for _, text in so_far])
+        for line, (earlier, text), (likeness, mended) in zip(lines, so_far, found, strict=True):
             if likeness >= config.MIN_SOUND_LIKENESS and term.word not in words_of(text):
                 heard[line] = min(earlier, likeness), mended
     best = sorted(heard, key=lambda line: -heard[line][0])[:count]

@@ -8,7 +8,6 @@ from typing import Any
 import faiss
 import numpy as np
 
-from emdb.config import index as config
 from emdb.schemas.footage import Floats
 from emdb.store.index.exact import Ids, Mask
 from emdb.store.index.sketch import can_sketch, write_sketch
@@ -83,10 +82,14 @@ class ClusteredIndex:
     def remove(self, ids: Ids) -> None:
         self._index.remove_ids(ids)
 
-    def search(self, query: Floats, k: int, share: float, allowed: Mask | None) -> tuple[Floats, Ids]:
-        """Up to `k` scores and ids, best first, from the nearest `share` of the lists."""
+    def search(
+        self, query: Floats, k: int, share: float, allowed: Mask | None, shortlisted: int
+    ) -> tuple[Floats, Ids]:
+        """Up to `k` scores and ids, best first, from the nearest `share` of the lists.
+
+        Once the sketch is read, only the `shortlisted` rows that it rates best are scored.
+        """
         lists = math.ceil(self._index.nlist * min(1.0, share))
-        shortlisted = config.SHORTLIST_ROWS + config.SHORTLIST_ROWS_EACH * k
         # A search of every list is promised to be exact, and a long shortlist saves nothing.
         if self._sketch is not None and share < 1 and 2 * shortlisted < share * self._index.ntotal:
             _, ids = _nearest(self._sketch, query, shortlisted, lists, allowed)

@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emdb.config import store as config
+from emdb.config.index import SHORTLIST_ROWS, SHORTLIST_ROWS_EACH
 from emdb.errors import StoreError
 from emdb.schemas.footage import Floats
 from emdb.schemas.results import Video
@@ -78,7 +79,8 @@ class LibraryIndex:
                 state, self._level_with = self._load(), None
             if self._ledger.catalog() is not self._level_with:
                 self._level_with = self._catch_up(state)
-            found = state.search(query, k, serials, self._on_gpu)
+            shortlisted = SHORTLIST_ROWS[self._table] + SHORTLIST_ROWS_EACH * k
+            found = state.search(query, k, serials, shortlisted, self._on_gpu)
             # A stream's dropped footage would otherwise fill a long-running reader's memory.
             self._state = None if state.is_mostly_dropped and not state.coverage.trained_rows else state
             if found is None:

@@ -39,7 +39,7 @@ UNREADABLE = (
     zipfile.BadZipFile,
 )
 
-# Takes the arguments of ClusteredIndex.search, and gives its result or else None.
+# From a query, k, the share of the lists and the allowed ids, to scores and ids or else None.
 GpuScan = Callable[[Floats, int, float, Mask | None], tuple[Floats, Ids] | None]
 
 
@@ -107,7 +107,9 @@ class IndexState:
         if self._clustered is not None and not self._is_mapped:
             self._clustered.remove(np.flatnonzero(~alive))
 
-    def search(self, query: Floats, k: int, serials: list[int] | None, on_gpu: GpuScan) -> pa.Table | None:
+    def search(
+        self, query: Floats, k: int, serials: list[int] | None, shortlisted: int, on_gpu: GpuScan
+    ) -> pa.Table | None:
         """The nearest rows with a `score` column, best first; None while there are none.
 
         With `serials`, the search is exact and keeps to those videos.
@@ -130,7 +132,7 @@ class IndexState:
                 with suppress(*UNREADABLE):  # the search is only slower without it
                     self._clustered.read_sketch()
             self._was_searched = True
-            found.append(scanned or self._clustered.search(query, k, share, allowed))
+            found.append(scanned or self._clustered.search(query, k, share, allowed, shortlisted))
         for vectors in self._loose:
             scores, ids = nearest_exactly(
                 vectors, query, k, None if allowed is None else allowed[first_loose:]
