@@ -157,9 +157,10 @@ def taking_turns(db, queries, checkout, library):
             print(json.dumps(query), file=other.stdin, flush=True)
             return float(other.stdout.readline())
 
-        for query in queries:
-            ask(query)
-        return zip(*[(timed(db.search, query)[1], ask(query)) for query in queries], strict=True)
+        # The last pass counts. Loading one side can push the other's files out of the system's cache.
+        for _ in range(3):
+            times_s = [(timed(db.search, query)[1], ask(query)) for query in queries]
+    return zip(*times_s, strict=True)
 
 
 def nearest_frames(library, vectors):

@@ -31,7 +31,7 @@ class GpuCopies:
         from emdb.store.index.clustered import mapped_index
 
         self._copies.pop(path, None)  # first, to make room
-        self._copies[path] = faiss.index_cpu_to_gpu(self._resources, 0, mapped_index(path))  # type: ignore[attr-defined]
+        self._copies[path] = faiss.index_cpu_to_gpu(self._resources, 0, mapped_index(path))
 
     def search(self, path: Path, query: Floats, k: int, share: float) -> tuple[Floats, Ids] | None:
         """Like ClusteredIndex.search. None if that is more lists than a GPU can take."""
@@ -51,7 +51,7 @@ def _resources() -> Any:
 
     if not faiss.get_num_gpus():
         raise RuntimeError("FAISS finds no GPU")
-    resources = faiss.StandardGpuResources()  # type: ignore[attr-defined]
+    resources = faiss.StandardGpuResources()
     resources.setTempMemory(config.GPU_SCRATCH_BYTES)
     resources.setPinnedMemory(0)  # it serves only large batches of queries
     return resources
