@@ -71,7 +71,7 @@ class Database:
         """
         from platformdirs import user_data_dir
 
-        from emdb.config.profiles import read_choices
+        from emdb.config.choices import read_choices
 
         self.path = Path(path or os.environ.get("EMDB_DB") or user_data_dir("emdb")).expanduser().absolute()
         self._choices = read_choices(

@@ -19,6 +19,7 @@ from emdb.schemas.footage import FINISHED, NOTE_KEY_PREFIX, VideoRecord
 from emdb.schemas.results import Episode, Video, VideoWarning
 from emdb.schemas.tables import DERIVED_TABLES, EMBEDDED_STAGES, SCHEMAS, STAGE_TABLES
 from emdb.store.catalog import TABLE_STAGES, Catalog, CatalogEntry
+from emdb.store.current import CurrentVersion
 from emdb.store.disk.folder import Folder
 from emdb.store.disk.pieces import PieceFolder
 from emdb.store.lance import Expr, col
@@ -41,13 +42,14 @@ class Ledger:
         self.folder = folder
         self.tables = tables
         self._catalog = Catalog(0, {})
+        self._current_version = CurrentVersion(folder.path, tables, "videos")
         self._seen_by_ingest: set[str] | None = None  # hashes, while this store holds the ingest lock
 
     def catalog(self) -> Catalog:
         """The newest; the same object for as long as the videos table stays the same."""
         catalog = self._catalog
-        if catalog.version and catalog.version == self.tables.newest("videos"):
-            return catalog  # listing the folder is much cheaper than asking LanceDB
+        if catalog.version and catalog.version == self._current_version():
+            return catalog  # looking at the folder is much cheaper than asking LanceDB
         if catalog.version != (version := self.tables.version("videos")):
             rows = read_records(self.tables)
             for row in rows:

@@ -9,7 +9,8 @@ from emdb.media.pictures.images import decode_jpeg
 from emdb.query.library import Library
 from emdb.schemas.footage import Sighting
 from emdb.schemas.results import Detection
-from emdb.text.words import singular, words_of
+from emdb.text.stems import stem
+from emdb.text.words import words_of
 
 _PEOPLE = {
     "man",
@@ -62,5 +63,5 @@ def confirmed(
 
 
 def is_named(label: str, text: str) -> bool:
-    nouns = {singular(word) for word in words_of(text)}
-    return label.rpartition(" ")[2] in nouns or (label == "person" and bool(nouns & _PEOPLE))
+    names = _PEOPLE | {label} if label == "person" else {label.rpartition(" ")[2]}
+    return not set(map(stem, names)).isdisjoint(map(stem, words_of(text)))

@@ -8,6 +8,7 @@ from emdb.schemas.results import Check
 from emdb.schemas.tables import SCHEMAS
 from emdb.store.disk.faults import DamageError, ReadOnlyError
 from emdb.store.disk.files import size_bytes
+from emdb.store.index import gpu_wheel
 from emdb.store.ledger import ROW_TABLES, with_keys
 from emdb.store.search import VECTOR_TABLES
 from emdb.store.store import Store
@@ -40,7 +41,8 @@ def failed_check(name: str, error: StoreError) -> Check:
 def check_faiss() -> Check:
     if find_spec("faiss") is None:  # not imported, as it may not share a process with torch
         return Check("faiss", False, "is not installed, and a large library needs it; pip install faiss-cpu")
-    return Check("faiss", True, "searches a large library, on the CPU")
+    also = ", or on a GPU that has room" if gpu_wheel.can_run() else ""
+    return Check("faiss", True, f"searches a large library, on the CPU{also}")
 
 
 def listed(ids: list[str]) -> str:
