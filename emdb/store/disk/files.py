@@ -31,10 +31,19 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def flushing(folder: Path) -> Iterator[None]:
-    """Flushes what the block adds to `folder`. LanceDB only adds files, and never calls fsync."""
+    """Flushes the files and folders that the block adds to `folder`, or to a folder directly in it.
+
+    LanceDB adds nothing to a deeper folder that was there before, changes no file, and never calls fsync.
+    """
     before = _contents(folder)
     yield
-    if added := {Path(*parts) for parts in _contents(folder) - before}:
+    added: set[Path] = set()
+    for parent, names in _contents(folder).items():
+        if parent not in before:
+            added.add(parent)
+        for name in names - before.get(parent, set()):
+            added |= {parent / name, *(parent / name).rglob("*")}
+    if added:
         # Manifests go after the files that they name, and a folder after its entries.
         for path in sorted(added | {file.parent for file in added}, key=_flush_order):
             flush(path)
@@ -69,9 +78,10 @@ def size_bytes(folder: Path) -> int:
     return sum(sizes.values())
 
 
-def _contents(folder: Path) -> set[tuple[str, str]]:
-    # Strings and not Paths, since a large table has thousands of files and this runs twice a commit.
-    return {(parent, name) for parent, _, names in os.walk(folder) for name in ("", *names)}
+def _contents(folder: Path) -> dict[Path, set[str]]:
+    # Names and not Paths, since a large table has thousands of files and this runs twice a commit.
+    folders = [folder, *filter(Path.is_dir, folder.iterdir())] if folder.is_dir() else []
+    return {parent: set(os.listdir(parent)) for parent in folders}  # noqa: PTH208
 
 
 def _flush_order(path: Path) -> tuple[bool, int]:
