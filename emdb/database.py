@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from emdb.errors import InputError, StoreError
-from emdb.lazy import BuiltOnce, drop_built
+from emdb.lazy import BuiltOnce, drop_built, is_built
 from emdb.library.arguments import PathLike, Videos, flattened, paths_of
 from emdb.schemas.live import Alert, Piece
 from emdb.schemas.results import (
@@ -343,6 +343,9 @@ class Database:
 
     def sql_batches(self, query: str) -> Generator[pa.RecordBatch, None, None]:
         """Like `sql`, for a result of any size: one batch or more, each made when it is asked for."""
+        from emdb.store.sql.client import start_worker
+
+        start_worker()  # first, so that the two processes import their libraries side by side
         from emdb.store.sql.queries import stream
 
         return stream(self._store, query, lambda text, k: self.search(text, k=k))
@@ -366,11 +369,13 @@ class Database:
         """The video with this id, unique prefix of an id, file name or path; or with this file's content."""
         return self._find(video)[0].video
 
-    def videos_named(self, name: PathLike) -> list[Video]:
-        """The video of this name, or those from the folder of this name: what `forget` would remove."""
-        from emdb.library.selection import video_or_folder
+    def videos_named(self, name: Videos, *more: Videos) -> list[Video]:
+        """The videos of these names, or from the folders of these names: what `forget` would remove."""
+        from emdb.library.selection import Folders, video_or_folder
 
-        return video_or_folder(self.videos(), os.fspath(name), self.video)
+        folders = Folders(self.videos())
+        groups = (video_or_folder(folders, os.fspath(each), self.video) for each in flattened([name, *more]))
+        return list(dict.fromkeys(video for group in groups for video in group))
 
     def source_files(self) -> list[SourceFile]:
         """Each video with the size and modification time that its file had when it was ingested."""
@@ -381,7 +386,7 @@ class Database:
         return self._models.name(role)
 
     def show(self, video: PathLike) -> Summary:
-        from emdb.store.sql.queries import summarise
+        from emdb.store.summary import summarise
 
         return summarise(self._store, self.video(video))
 
@@ -444,17 +449,19 @@ class Database:
             return clip_pieces(found, pieces, start_s, end_s, Path(output).expanduser())
         return cut_clip(self.source(video), start_s, end_s, Path(output).expanduser())
 
-    def forget(self, video: Videos, *more: Videos) -> list[Video]:
+    def forget(
+        self, video: Videos, *more: Videos, on_progress: Callable[[Progress], None] | None = None
+    ) -> list[Video]:
         """Remove all that is known of videos, or of those from a folder. Their sources are left alone.
 
-        Returns the forgotten videos. A wrong name removes nothing.
+        Returns the forgotten videos. A wrong name removes nothing. `on_progress` is told as each goes.
         """
         from emdb.store.disk.scratch import clear_scratch
 
-        named = [found for name in flattened([video, *more]) for found in self.videos_named(name)]
-        forgotten = list(dict.fromkeys(named))
-        for found in forgotten:
-            self._store.ledger.forget(found.content_hash)
+        forgotten = self.videos_named(video, *more)
+        for number, gone in enumerate(self._store.ledger.forget_in_batches(forgotten), 1):
+            if on_progress:
+                on_progress(Progress(gone.path, gone.duration_s, gone.duration_s, number, len(forgotten)))
         clear_scratch(self.path, {kept.content_hash for kept in self.videos()})
         return forgotten
 
@@ -463,6 +470,14 @@ class Database:
         from emdb.store.upkeep.compaction import compact
 
         return compact(self._store)
+
+    def refresh_copies(self) -> None:
+        """Update the tables' copies, from which the next process reads without loading LanceDB.
+
+        Each command ends with this. It does nothing unless this object has needed LanceDB.
+        """
+        if is_built(self, "_store"):
+            self._store.refresh_copies()
 
     def doctor(self, *, repair: bool = False) -> list[Check]:
         """Check the hardware, models and tables, and rebuild a stale or damaged index.

@@ -25,6 +25,10 @@ class BuiltOnce(Generic[Part]):
         return built[name]
 
 
+def is_built(owner: object, name: str) -> bool:
+    return name in vars(owner)
+
+
 def drop_built(owner: object) -> None:
     """Each part is built anew when it is next used."""
     with _BUILDING:

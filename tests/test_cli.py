@@ -85,7 +85,7 @@ def test_forgetting_a_folder_is_confirmed_on_a_terminal(cli, db, monkeypatch, ar
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     said = cli("forget", *args, code=1 if left else 0)
     assert ("Forget 2 videos (ant, bee)?" in said.err) == (args == ["/videos"] and typed is not None)
-    assert len(db.videos()) == left
+    assert len(db.videos()) == left and ("2 of 2" in said.err) == (not left)
 
 
 def test_the_device_is_chosen_before_or_after_the_command(cli, monkeypatch):
@@ -191,7 +191,7 @@ def test_shared_options_work_on_either_side_of_the_command(cli, monkeypatch):
 
     def database(path, **choices):
         opened.append((path, choices["profile"], choices["roles"]))
-        return SimpleNamespace(videos=list)
+        return SimpleNamespace(videos=list, refresh_copies=list)
 
     monkeypatch.setattr("emdb.cli.options.Database", database)
     flags = ("--db", "here", "--profile", "cpu", "--role", "narrator=a/b", "--role", "detector=c=d")
@@ -256,11 +256,19 @@ def test_version_and_help(cli):
     ("args", "unwanted"),
     [
         (["--help"], {"torch", "numpy", "pyarrow", "rich"}),
-        (["list"], {"torch", "av", "faiss"}),
-        (["sql", "FROM frames"], {"torch", "av", "faiss"}),
+        *(
+            (args, {"torch", "av", "faiss", "lancedb", "duckdb"})
+            for args in (
+                ["list"],
+                ["show", "colours"],
+                ["transcript", "colours", "--json"],
+                ["sql", "FROM frames"],
+            )
+        ),
     ],
 )
-def test_light_commands_import_nothing_heavy(ingested, args, unwanted):
+def test_light_commands_import_nothing_heavy(ingested, cli, args, unwanted):
+    cli("tag", "colours", "new")  # a command leaves copies of the tables
     command = [sys.executable, "-X", "importtime", "-m", "emdb", "--db", ingested.path, *args]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}

@@ -2,11 +2,14 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
 import emdb
+from tests.store.rows import add_video, record_of
+from tests.store.writes import before_each_write
 
 
 def test_an_upload_follows_the_folder_of_its_database(db, video, tmp_path):
@@ -52,3 +55,41 @@ def test_an_example_picture_may_be_named_from_home(ingested, tmp_path, monkeypat
     monkeypatch.setenv("HOME", str(tmp_path))
     Image.new("RGB", (96, 64), "blue").save(tmp_path / "blue.png")
     assert ingested.search(image="~/blue.png")[0].time_s >= 12
+
+
+def test_forget_commits_in_batches_and_tells_of_each_video_once_it_is_gone(db, monkeypatch):
+    monkeypatch.setattr("emdb.config.store.FORGOTTEN_AT_ONCE", 3)
+    for name in "abcde":
+        add_video(db._store, name, chunks=1, stages=["speech"], finish=False)
+    heard, writes = [], []
+
+    def listen(progress):
+        heard.append((progress.path, progress.file_number, progress.file_count, len(db.videos())))
+
+    with before_each_write(writes.append):
+        db.forget(list("abcd"), on_progress=listen)
+    assert heard == [(f"/videos/{name}.mp4", n, 4, 2 if n < 4 else 1) for n, name in enumerate("abcd", 1)]
+    assert [write.table for write in writes if write.kind == "delete"] == ["videos", "speech"] * 2
+    assert db._store.tables.count("speech") == 1
+
+
+def test_an_interrupted_forget_leaves_the_other_uploads_whole(db):
+    files = [db.path / ".uploads" / name / "film.mp4" for name in "ab"]
+    for name, file in zip("ab", files, strict=True):
+        record = record_of(name)
+        db._store.ledger.put_record(replace(record, video=replace(record.video, path=str(file))))
+        file.parent.mkdir(parents=True)
+        file.touch()
+
+    def interrupt(write):
+        if write.kind == "delete":
+            raise KeyboardInterrupt
+
+    with before_each_write(interrupt), pytest.raises(KeyboardInterrupt):
+        db.forget("a", "b")
+    assert files[1].exists()
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(emdb, name).__name__ == name for name in set(emdb.__all__) - {"open"})
+    assert emdb.open is emdb.Database and "open" in dir(emdb) and not hasattr(emdb, "Store")

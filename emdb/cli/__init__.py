@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -57,6 +59,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             stream.reconfigure(errors="backslashreplace")  # the terminal may lack a subtitle's alphabet
     logger = logging.getLogger("emdb")
     logger.handlers, logger.propagate = [LogHandler()], False
+    atexit.register(gc.freeze)  # skips the collection at exit, which is slow with many modules loaded
     sys.exit(_run(args))
 
 

@@ -1,5 +1,6 @@
 """Commands that decide which videos the database holds."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -106,14 +107,15 @@ def forget(
     """
     if not yes and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         videos = _confirmed_ids(db, videos)
-    (print_json if as_json else results.print_forgotten)(db.forget(videos))
+    with ProgressDisplay() as display:
+        forgotten = db.forget(videos, on_progress=display.forgetting)
+    (print_json if as_json else results.print_forgotten)(forgotten)
 
 
 def _confirmed_ids(db: Database, names: list[str]) -> list[str]:
     """Ask before forgetting a folder. Returns ids, so a video added during the prompt is not forgotten."""
-    groups = [db.videos_named(name) for name in names]
-    ids = list(dict.fromkeys(video.video_id for group in groups for video in group))
-    if any(len(group) > 1 for group in groups):
+    ids = [video.video_id for video in db.videos_named(names)]
+    if any(len(db.videos_named(name)) > 1 for name in names if not os.path.isfile(name)):  # noqa: PTH113
         more = ", ..." if len(ids) > _NAMED_VIDEOS else ""
         note(f"Forget {len(ids):,} videos ({', '.join(ids[:_NAMED_VIDEOS])}{more})? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -218,6 +218,7 @@ def with_database(command: Callable[..., None]) -> Callable[..., None]:
             command(db, *([context] if wants_context else []), **given)
         finally:
             sys.stdout.flush()  # so that a closed pipe shows now, not as an error message at shutdown
+        db.refresh_copies()
 
     parameters = [context_parameter, *own.values(), *shared.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -11,6 +11,9 @@ CACHED_VIDEOS = 8  # whose vectors stay in memory; an hour takes 6 MB
 INDEX_CACHE_BYTES = 2**27
 METADATA_CACHE_BYTES = 2**24
 SCANNED_ROWS = 512  # that a check or a repair reads at a time; vision features then take 100 MB
+# A larger table gets no copy, as each change would add too much to its command. `changes` has 140 hours then.
+MAX_COPIED_ROWS = 500_000
+FORGOTTEN_AT_ONCE = 250  # videos; a batch is one commit to each table, and holds up other writers for seconds
 SQL_BATCH_ROWS = 2048  # of a streamed result; DuckDB works on as many at a time
 
 TIDY_EVERY_WRITES = 64  # each write adds a file that later reads must open, so they are merged this often

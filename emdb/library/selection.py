@@ -6,9 +6,11 @@ import logging
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from pathlib import Path
 
 from emdb.config.limits import MAX_TAG_CHARS, MAX_TAGS
@@ -33,7 +35,7 @@ def filtered(
 ) -> list[Video]:
     kept = with_tags(videos, tags)
     if folder is not None:
-        kept = in_folder(kept, folder)
+        kept = Folders(kept).videos_in(folder)
     if (since, until) != (None, None):
         kept = recorded_within(kept, since, until)
     if not kept:
@@ -41,17 +43,50 @@ def filtered(
     return kept
 
 
-def video_or_folder(videos: Sequence[Video], name: str, find: Callable[[str], Video]) -> list[Video]:
+class Folders:
+    """Videos by the paths that they were ingested from. Each path is resolved only once."""
+
+    def __init__(self, videos: Iterable[Video]) -> None:
+        self._videos = [video for video in videos if not video.is_stream]
+
+    def videos_in(self, folder: str | os.PathLike[str]) -> list[Video]:
+        """At any depth; the folder need not be there now."""
+        try:
+            if not os.fspath(folder):
+                raise ValueError("as a path, this would be the current folder")
+            path = Path(folder).expanduser().absolute()
+            real = path.resolve()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise InputError(f"{os.fspath(folder)!r} is not the name of a folder") from error
+        as_given, as_resolved = self._places
+        return [
+            self._videos[place] for place in sorted({*as_given.get(path, ()), *as_resolved.get(real, ())})
+        ]
+
+    @cached_property
+    def _places(self) -> tuple[dict[Path, list[int]], dict[Path, list[int]]]:
+        """By folder, the places among the videos of those in it: without following links, and with."""
+        as_given, as_resolved = defaultdict(list), defaultdict(list)
+        for place, video in enumerate(self._videos):
+            file = real_path(video.path)
+            for folder in file.parents:
+                as_given[folder].append(place)
+            for folder in Path(os.path.realpath(file)).parents:
+                as_resolved[folder].append(place)
+        return as_given, as_resolved
+
+
+def video_or_folder(folders: Folders, name: str, find: Callable[[str], Video]) -> list[Video]:
     """The video of that name, or those from the folder of that name. An id is never taken for a folder."""
     try:
         named = find(name)
     except InputError:
-        if name and (inside := in_folder(videos, name)):
+        if name and (inside := folders.videos_in(name)):
             if not Path(name).expanduser().resolve().name:  # as `"$UNSET/"` gives
                 raise InputError(f"{name!r} is the root of the file system; name a folder in it") from None
             return inside
         raise
-    if named.video_id != name and in_folder(videos, name) not in ([], [named]):
+    if named.video_id != name and folders.videos_in(name) not in ([], [named]):
         raise InputError(f"{name!r} could be {named.video_id} or a folder; give that id, or {name}{os.sep}")
     return [named]
 
@@ -94,23 +129,6 @@ def period(when: When) -> tuple[datetime, datetime]:
     raise InputError(
         f"{text!r:.40} is not a date; write it like 2024, 2024-05, 2024-05-17 or 2024-05-17T14:30"
     )
-
-
-def in_folder(videos: Iterable[Video], folder: str | os.PathLike[str]) -> list[Video]:
-    """At any depth, by the path that each was ingested from; the folder need not be there now."""
-    try:
-        if not os.fspath(folder):
-            raise ValueError("as a path, this would be the current folder")
-        path = Path(folder).expanduser().absolute()
-        real = path.resolve()
-    except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"{os.fspath(folder)!r} is not the name of a folder") from error
-    return [
-        video
-        for video in videos
-        if not video.is_stream
-        if path in (file := real_path(video.path)).parents or real in Path(os.path.realpath(file)).parents
-    ]
 
 
 def with_tags(videos: Iterable[Video], tags: str | Iterable[str]) -> list[Video]:

@@ -1,4 +1,8 @@
-"""A child process that runs one module of emdb's, and exchanges pickles on its stdin and stdout."""
+"""A child process that runs one module of emdb's, and exchanges pickles on its stdin and stdout.
+
+`multiprocessing` will not do. Its fork is unsafe beside LanceDB's threads, and its other ways to start run
+the caller's script again in the child. `benchmarks/child_process.py` shows what that breaks.
+"""
 
 import os
 import pickle

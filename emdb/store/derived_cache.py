@@ -55,9 +55,7 @@ class DerivedCache:
     def outline(self, content_hash: str) -> tuple[str, Outline] | None:
         """The key and the outline, which may be unfinished."""
         record = self._ledger.record(content_hash)
-        rows = self._ledger.committed(
-            "outlines", ["key", "summary", "chapters", "model"], of_video(content_hash)
-        )
+        rows = self._ledger.committed_of("outlines", ["key", "summary", "chapters", "model"], [content_hash])
         if record is None or not len(rows):
             return None
         row, video = rows.to_pylist()[0], record.video

@@ -1,12 +1,25 @@
-"""LanceDB, with its own logging turned down. The rest of the store imports its names from here."""
+"""LanceDB, imported on first use. That takes over a second, which reading a table's copy avoids."""
 
 import os
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["FTS", "Bitmap", "Expr", "MatchQuery", "Session", "col", "connect"]
+__all__ = ["Expr", "col", "lancedb"]
+
+if TYPE_CHECKING:
+    from lancedb.expr import Expr
+else:
+    Expr = Any  # it is only used in annotations
 
 os.environ.setdefault("LANCEDB_LOG", "error")  # or Rust logs each damaged file to stderr
 
-from lancedb import Session, connect
-from lancedb.expr import Expr, col
-from lancedb.index import FTS, Bitmap
-from lancedb.query import MatchQuery
+
+def lancedb() -> Any:
+    import lancedb  # first, so that a second thread waits for the whole package
+    import lancedb.index
+    import lancedb.query
+
+    return lancedb
+
+
+def col(name: str) -> Expr:
+    return lancedb().col(name)

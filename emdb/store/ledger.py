@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from emdb.config import store as config
 from emdb.config.serve import UPLOADS_FOLDER
 from emdb.errors import InputError, StoreError
 from emdb.library.naming import find_record
@@ -23,7 +24,7 @@ from emdb.store.disk.folder import Folder
 from emdb.store.disk.pieces import PieceFolder
 from emdb.store.lance import Expr, col
 from emdb.store.migration import read_records
-from emdb.store.tables import Tables, as_rows, ingested_before, of_video
+from emdb.store.tables import Tables, as_rows, ingested_before, of_video, of_videos
 
 ROW_TABLES = tuple(name for name in SCHEMAS if name != "videos")
 
@@ -62,6 +63,18 @@ class Ledger:
     ) -> pa.Table:
         catalog = catalog or self.catalog()
         return catalog.committed(table, self.tables.read(table, with_keys(table, columns), where))
+
+    def committed_of(
+        self,
+        table: str,
+        columns: Sequence[str],
+        content_hashes: Collection[str] | None,
+        catalog: Catalog | None = None,
+    ) -> pa.Table:
+        """Like `committed`, for some videos or with None for all. It can do without LanceDB."""
+        catalog = catalog or self.catalog()
+        rows = self.tables.read_videos(table, with_keys(table, columns), content_hashes)
+        return catalog.committed(table, rows)
 
     def records(self) -> list[VideoRecord]:
         return list(self.catalog().records)
@@ -117,7 +130,7 @@ class Ledger:
                     if not rows:
                         log.warning("%s was forgotten during its ingest, and stays so", record.video.video_id)
                     return
-                self._delete_rows(content_hash)  # a forget that was cut short leaves some
+                self._delete_rows([content_hash])  # a forget that was cut short leaves some
                 self.folder.forgotten.discard(record)
             else:
                 video = replace(record.video, tags=known.record.video.tags)
@@ -236,15 +249,36 @@ class Ledger:
             if self.record(content_hash):
                 self.tables.replace("episodes", content_hash, rows, ["content_hash", "episode_id"])
 
-    def forget(self, content_hash: str) -> None:
+    def forget(self, *content_hashes: str) -> None:
+        """In one commit to each table."""
         with self.folder.writing():
-            if record := self.record(content_hash):
-                self.folder.forgotten.add(record)
-                self._delete_upload(record.video)
-            self.folder.backup.drop_record(content_hash)
-            self.tables.delete("videos", of_video(content_hash))  # from here on none of its rows count
-            self._delete_rows(content_hash)
-            PieceFolder(self.folder.path, content_hash).delete()
+            entries = dict(self.catalog().entries)
+            for content_hash in content_hashes:
+                if entry := entries.pop(content_hash, None):
+                    self.folder.forgotten.add(entry.record)
+                    if upload := self._upload_folder(entry.record.video):
+                        shutil.rmtree(upload, ignore_errors=True)
+            for content_hash in content_hashes:
+                self.folder.backup.drop_record(content_hash)
+            self.tables.delete("videos", of_videos(content_hashes))  # from here on none of their rows count
+            self._catalog = Catalog(self.tables.version("videos"), entries)
+            self._delete_rows(content_hashes)
+            for content_hash in content_hashes:
+                PieceFolder(self.folder.path, content_hash).delete()
+
+    def forget_in_batches(self, videos: Sequence[Video]) -> Iterator[Video]:
+        """Yields each video once it is forgotten.
+
+        An upload's file goes before its record, so it is a batch of its own: an interruption then leaves
+        at most one record without its file.
+        """
+        uploads = [video for video in videos if self._upload_folder(video)]
+        others = [video for video in videos if not self._upload_folder(video)]
+        size = config.FORGOTTEN_AT_ONCE
+        batches = [others[start : start + size] for start in range(0, len(others), size)]
+        for batch in (*batches, *([upload] for upload in uploads)):
+            self.forget(*(video.content_hash for video in batch))
+            yield from batch
 
     def put_entry(self, entry: CatalogEntry) -> None:
         """Needs the folder's write lock."""
@@ -256,11 +290,10 @@ class Ledger:
         entries = {**catalog.entries, content_hash: CatalogEntry.from_row(row.to_pylist()[0])}
         self._catalog = Catalog(self.tables.version("videos"), entries)
 
-    def _delete_upload(self, video: Video) -> None:
+    def _upload_folder(self, video: Video) -> Path | None:
         """An uploaded file is the database's own copy. Any other source is left alone."""
         folder = Path(video.path).parent
-        if folder.parent.resolve() == (self.folder.path / UPLOADS_FOLDER).resolve():
-            shutil.rmtree(folder, ignore_errors=True)
+        return folder if folder.parent.resolve() == (self.folder.path / UPLOADS_FOLDER).resolve() else None
 
     def _relocated(self, path: str) -> str:
         """An upload moves with the database's folder."""
@@ -269,9 +302,9 @@ class Ledger:
         here = self.folder.path.joinpath(*tail)
         return str(here) if os.path.exists(here) else path  # noqa: PTH110 (never raises)
 
-    def _delete_rows(self, content_hash: str) -> None:
+    def _delete_rows(self, content_hashes: Collection[str]) -> None:
         for table in ROW_TABLES:
-            self.tables.delete(table, of_video(content_hash))
+            self.tables.delete(table, of_videos(content_hashes))
 
     def _holds_work(self, role: str) -> bool:
         # A first ingest that failed, say on a misspelt model, must not lock in that model.

@@ -17,7 +17,7 @@ from emdb.store.lance import Expr, col
 from emdb.store.latest import LatestVersions
 from emdb.store.ledger import Ledger
 from emdb.store.speakers import LINE_COLUMNS, Speakers
-from emdb.store.tables import TEXT_COLUMNS, of_video, of_videos
+from emdb.store.tables import TEXT_COLUMNS, of_video
 from emdb.text.speakers import without_lone_voice
 
 ASKED_CHUNK_S = -1.0  # below every mark, so a sighting made for a question always counts
@@ -106,7 +106,7 @@ class VideoReads:
         """Like `speech`, for any number of videos."""
         if not content_hashes:
             return []
-        rows = self._ledger.committed("speech", LINE_COLUMNS, of_videos(content_hashes))
+        rows = self._ledger.committed_of("speech", LINE_COLUMNS, content_hashes)
         order = [(column, "ascending") for column in ("content_hash", "start_s", "end_s")]
         return self.speakers.named(rows.sort_by(order))
 
@@ -172,7 +172,7 @@ class VideoReads:
     def values(self, kind: type[Value], table: str, content_hash: str, *order: str) -> list[Value]:
         """One video's rows as the dataclass `kind`."""
         columns = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-        rows = self._ledger.committed(table, columns, of_video(content_hash)).select(columns)
+        rows = self._ledger.committed_of(table, columns, [content_hash]).select(columns)
         return [kind(**row) for row in rows.sort_by([(name, "ascending") for name in order]).to_pylist()]
 
 

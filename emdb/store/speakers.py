@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import pyarrow as pa
 
 from emdb.schemas.footage import Passage
-from emdb.store.lance import Expr, col
+from emdb.store.lance import col
 from emdb.store.ledger import Ledger
 from emdb.store.tables import as_rows, of_video, of_videos
 
@@ -27,7 +27,7 @@ class Speakers:
         return self._ledger.tables.newest("turns"), self._ledger.tables.newest("speakers")
 
     def turns(self, content_hash: str) -> dict[Span, str]:
-        return {key[1:]: label for key, label in self._turns(of_video(content_hash)).items()}
+        return {key[1:]: label for key, label in self._turns([content_hash]).items()}
 
     def names(self, content_hash: str) -> dict[str, str]:
         """By label."""
@@ -35,8 +35,7 @@ class Speakers:
 
     def all_names(self, content_hashes: Collection[str] | None) -> dict[tuple[str, str], str]:
         """By content hash and label, for some videos or the whole library."""
-        where = None if content_hashes is None else of_videos(content_hashes)
-        rows = self._ledger.committed("speakers", ["label", "name"], where).to_pylist()
+        rows = self._ledger.committed_of("speakers", ["label", "name"], content_hashes).to_pylist()
         return {(row["content_hash"], row["label"]): row["name"] for row in rows}
 
     def named(self, rows: pa.Table) -> list[Passage]:
@@ -44,7 +43,7 @@ class Speakers:
         if not len(rows):
             return []
         hashes = rows["content_hash"].unique().to_pylist()
-        turns, names = self._turns(of_videos(hashes)), self.all_names(hashes)
+        turns, names = self._turns(hashes), self.all_names(hashes)
         lines = []
         for row in rows.to_pylist():
             place = row["content_hash"], row["start_s"], row["end_s"]
@@ -101,6 +100,6 @@ class Speakers:
             "speakers", content_hash, as_rows("speakers", rows), ["content_hash", "label"]
         )
 
-    def _turns(self, where: Expr) -> dict[tuple[str, float, float], str]:
-        rows = self._ledger.committed("turns", ["start_s", "end_s", "label"], where).to_pylist()
+    def _turns(self, content_hashes: Collection[str]) -> dict[tuple[str, float, float], str]:
+        rows = self._ledger.committed_of("turns", ["start_s", "end_s", "label"], content_hashes).to_pylist()
         return {(row["content_hash"], row["start_s"], row["end_s"]): row["label"] for row in rows}

@@ -4,17 +4,20 @@ A table that never existed reads as empty. Methods that change one need the fold
 return once the change is on the disk.
 """
 
+from __future__ import annotations
+
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from emdb.config import store as config
 from emdb.schemas.footage import FINISHED
@@ -22,10 +25,15 @@ from emdb.schemas.tables import SCHEMAS
 from emdb.store.disk.faults import DISK_FAULTS, damage, explained
 from emdb.store.disk.files import flushing
 from emdb.store.disk.metadata_backup import MetadataBackup
-from emdb.store.lance import FTS, Bitmap, Expr, MatchQuery, Session, col, connect
+from emdb.store.disk.table_copy import TableCopy
+from emdb.store.lance import Expr, col, lancedb
 from emdb.text.files import storable
 
+if TYPE_CHECKING:
+    from lancedb.query import MatchQuery
+
 TEXT_COLUMNS = {"speech": "text", "screen_text": "text", "memories": "narrative"}  # searchable by word
+_UNCOPIED_COLUMNS = {"jpeg", "vector", "voiceprint", "features"}
 _FOR_EVER = timedelta(days=10_000)
 
 T = TypeVar("T")
@@ -57,22 +65,30 @@ def _storable_within(value: Any) -> Any:
     return storable(value) if isinstance(value, str) else value
 
 
+def _with_nulls(name: str, rows: pa.Table, columns: Iterable[str]) -> pa.Table:
+    for field in map(SCHEMAS[name].field, columns):
+        rows = rows.append_column(field, pa.nulls(len(rows), field.type))
+    return rows
+
+
 def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.lance"
 
 
 def manifests(folder: Path, name: str) -> dict[int, Path]:
-    versions = table_path(folder, name) / "_versions"
-    return {version: versions / file for version, file in _manifest_names(folder, name).items()}
+    """By version."""
+    return dict(_newest_first(folder, name))
 
 
-def _manifest_names(folder: Path, name: str) -> dict[int, str]:
-    """By version. LanceDB numbers the files downwards, so that the newest is listed first."""
-    files: list[str] = []
+def _newest_first(folder: Path, name: str) -> Iterator[tuple[int, Path]]:
+    """Each version with its manifest. LanceDB numbers those downwards, in names of one length."""
+    versions, files = table_path(folder, name) / "_versions", []
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-        files = os.listdir(table_path(folder, name) / "_versions")  # noqa: PTH208 - a Path for each is slow
-    numbers = {file: file.removesuffix(".manifest") for file in files if file.endswith(".manifest")}
-    return {2**64 - 1 - int(number): file for file, number in numbers.items() if number.isdecimal()}
+        files = os.listdir(versions)  # noqa: PTH208 - a Path for each is slow
+    for file in sorted(files):
+        number, _, suffix = file.partition(".")
+        if suffix == "manifest" and number.isdecimal():
+            yield 2**64 - 1 - int(number), versions / file
 
 
 class Tables:
@@ -83,11 +99,13 @@ class Tables:
         self._backup = MetadataBackup(folder)
 
     def version(self, name: str) -> int:
+        if copied := self._copied(name):
+            return copied[0]
         return self.reading(name, lambda table: table.version, 0)
 
     def newest(self, name: str) -> int:
         """The version that the table's files show, which may not be readable; 0 if there is none."""
-        return max(_manifest_names(self._folder, name), default=0)
+        return next((version for version, _ in _newest_first(self._folder, name)), 0)
 
     def count(self, name: str, where: Expr | None = None) -> int:
         return self.reading(
@@ -97,9 +115,49 @@ class Tables:
     def read(self, name: str, columns: Sequence[str], where: Expr | None = None) -> pa.Table:
         return self._select(name, columns, where, None, None)
 
+    def read_videos(
+        self, name: str, columns: Sequence[str], content_hashes: Collection[str] | None
+    ) -> pa.Table:
+        """The rows of some videos, or with None of all. Unlike `read`, it can do without LanceDB."""
+        if _UNCOPIED_COLUMNS.isdisjoint(columns) and (copied := self._copied(name)):
+            rows = copied[1]
+            if content_hashes is not None:
+                rows = rows.filter(pc.is_in(rows["content_hash"], pa.array(content_hashes, pa.string())))
+            return _with_nulls(name, rows, set(columns) - set(rows.column_names)).select(columns)
+        if content_hashes is None or self._opened(name) is None:
+            return self.read(name, columns)
+        return self.read(name, columns, of_videos(content_hashes))
+
     def read_all(self, name: str) -> list[dict[str, Any]]:
         """Every row, with the columns that the table has on disk."""
+        if _UNCOPIED_COLUMNS.isdisjoint(SCHEMAS[name].names) and (copied := self._copied(name)):
+            return copied[1].to_pylist()
         return self.reading(name, lambda table: table.to_arrow().to_pylist(), [])
+
+    @property
+    def has_opened_any(self) -> bool:
+        return bool(self._handles)
+
+    def refresh_copy(self, name: str) -> None:
+        """Needs the folder's write lock."""
+        if not (newest := next(_newest_first(self._folder, name), None)):
+            return
+        copy, (_, manifest) = TableCopy(table_path(self._folder, name)), newest
+        if not copy.is_of(manifest) and self.count(name) <= config.MAX_COPIED_ROWS:
+            stored = self.reading(name, lambda table: table.schema.names, [])
+            columns = [column for column in stored if column not in _UNCOPIED_COLUMNS]
+            rows = self.reading(name, lambda table: table.search().select(columns).to_arrow(), None)
+            with explained(self._folder, "write to"):
+                copy.write(manifest, rows)
+
+    def _copied(self, name: str) -> tuple[int, pa.Table] | None:
+        """The newest version and its copy. Once LanceDB is loaded, its indexes are the quicker way."""
+        if self.has_opened_any or not (newest := next(_newest_first(self._folder, name), None)):
+            return None
+        version, manifest = newest
+        self._require_version(name, self._backup.versions().get(name, 0))
+        rows = TableCopy(table_path(self._folder, name)).read(manifest)
+        return None if rows is None else (version, rows)
 
     def add_missing_columns(self, name: str) -> None:
         if (table := self._opened(name)) is not None:
@@ -117,7 +175,7 @@ class Tables:
 
     def match(self, name: str, columns: Sequence[str], where: Expr | None, text: str, k: int) -> pa.Table:
         """The rows that share most words with `text`, best first, each with its `_score`."""
-        words = MatchQuery(storable(text), TEXT_COLUMNS[name])  # type: ignore[call-arg]
+        words = lancedb().query.MatchQuery(storable(text), TEXT_COLUMNS[name])
         return self._select(name, columns, where, words, k)
 
     def append(self, name: str, rows: pa.Table) -> None:
@@ -190,9 +248,7 @@ class Tables:
             stored = [column for column in columns if column not in missing] or ["content_hash"]
             query = table.search(words).select([*stored, *scores]).limit(k)
             rows = (query if where is None else query.where(where)).to_arrow()
-            for field in map(SCHEMAS[name].field, missing):
-                rows = rows.append_column(field, pa.nulls(len(rows), field.type))
-            return rows
+            return _with_nulls(name, rows, missing)
 
         empty = SCHEMAS[name].append(pa.field("_score", pa.float32())).empty_table()
         return self.reading(name, run, empty).select([*columns, *scores])
@@ -255,6 +311,7 @@ class Tables:
         with explained(self._folder, "write to", name):
             reached = self._backup.versions() or {table: self.newest(table) for table in SCHEMAS}
             self._require_version(name, reached.get(name, 0))
+            TableCopy(table_path(self._folder, name)).delete()
             with flushing(table_path(self._folder, name)):
                 yield
             self._backup.keep_versions({**reached, name: self.newest(name)})
@@ -267,16 +324,22 @@ class Tables:
         self._optimize(name, config.KEEP_VERSIONS_S)
 
     def _create_indexes(self, name: str, table: Any) -> None:
+        kinds = lancedb().index
         if name in TEXT_COLUMNS:
-            table.create_index(TEXT_COLUMNS[name], config=FTS(base_tokenizer="icu", remove_stop_words=False))
+            words = kinds.FTS(base_tokenizer="icu", remove_stop_words=False)
+            table.create_index(TEXT_COLUMNS[name], config=words)
         if name != "videos":
-            table.create_index("content_hash", config=Bitmap())
+            table.create_index("content_hash", config=kinds.Bitmap())
 
     def _optimize(self, name: str, keep_s: float) -> None:
+        # Each index has an entry for each video, and merging caches them all, for every version anew.
+        # A connection of its own takes that cache with it.
+        with explained(self._folder, "write to", name):
+            table = self._connect().open_table(name)
         # The merged files must be on the disk before a second pass deletes those that they replace.
         for kept in (_FOR_EVER, timedelta(seconds=keep_s)):
             with self._changing(name):
-                self.open(name).optimize(
+                table.optimize(
                     cleanup_older_than=kept,
                     delete_unverified=True,  # under the write lock, an unreferenced file is a dead writer's
                     compaction_options={
@@ -295,5 +358,8 @@ class Tables:
 
     @cached_property
     def _connection(self) -> Any:
-        session = Session(config.INDEX_CACHE_BYTES, config.METADATA_CACHE_BYTES)
-        return connect(self._folder, read_consistency_interval=timedelta(0), session=session)
+        return self._connect()
+
+    def _connect(self) -> Any:
+        session = lancedb().Session(config.INDEX_CACHE_BYTES, config.METADATA_CACHE_BYTES)
+        return lancedb().connect(self._folder, read_consistency_interval=timedelta(0), session=session)

@@ -5,8 +5,9 @@ import pytest
 
 from emdb.schemas.footage import Cue
 from emdb.schemas.results import Chapter, Outline, Track, VideoWarning
-from emdb.store.sql.queries import select, summarise
+from emdb.store.sql.queries import select
 from emdb.store.store import Store
+from emdb.store.summary import summarise
 from emdb.store.tables import as_rows
 from emdb.store.upkeep.checks import check_store
 from emdb.store.upkeep.compaction import compact

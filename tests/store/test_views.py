@@ -10,7 +10,8 @@ from emdb.config import limits
 from emdb.errors import InputError
 from emdb.schemas.footage import Sighting
 from emdb.schemas.results import Answer, Detection, Evidence, Moment
-from emdb.store.sql.queries import export, select, stream, summarise
+from emdb.store.sql.queries import export, select, stream
+from emdb.store.summary import summarise
 from tests.store.rows import DOG, add_video, chunk_of, hash_of, leave_uncommitted, memory_of, record_of
 
 COLUMNS = {

@@ -83,6 +83,11 @@ class ProgressDisplay:
     def asking(self, done: int, total: int) -> None:
         self._update("questions", "questions", done, total, f"{done} of {total}")
 
+    def forgetting(self, progress: Progress) -> None:
+        done, total = progress.file_number, progress.file_count
+        if total > 1:
+            self._update("forgetting", "forgetting", done, total, f"{done:,} of {total:,}")
+
     def _update(
         self, key: str, name: str, done: float, total: float, state: str, every_s: float = _LINE_INTERVAL_S
     ) -> None:

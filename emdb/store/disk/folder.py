@@ -11,8 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from emdb.config.store import FORMAT_VERSION, LOCK_POLL_S, MARKER
 from emdb.errors import StoreError
 from emdb.store.disk.faults import NO_SPACE, damage, explained
@@ -124,6 +122,8 @@ class Folder:
     @contextmanager
     def locked(self, name: str, holder: Path | None = None) -> Iterator[None]:
         """Keeps out other threads and processes. The system frees the lock of a process that dies."""
+        from filelock import FileLock, Timeout  # not at the top, as reads take no lock
+
         self.marker()
         with ExitStack() as held:
             with explained(self.path, "write to"):
@@ -140,6 +140,8 @@ class Folder:
     @contextmanager
     def locked_at_once(self, name: str, refusal: str) -> Iterator[None]:
         """Like `locked`, but raises where that would wait."""
+        from filelock import FileLock, Timeout
+
         self.marker()
         with ExitStack() as held:
             with explained(self.path, "write to"):

@@ -1,19 +1,27 @@
 """Hands a user's SQL to a worker process (see worker.py), and feeds it tables and search results."""
 
+from __future__ import annotations
+
 import atexit
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, suppress
-from typing import Any
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any
 
 from emdb.config import limits
 from emdb.errors import InputError
 from emdb.store.child import Child, exchange, start_child, stop_child
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 OUT_OF_TIME, OUT_OF_MEMORY = 3, 4  # a worker's exit codes
 
 _idle: list[Child] = []  # starting a worker takes longer than most queries
+
+
+def start_worker() -> None:
+    """Have a worker ready for the next query."""
+    _idle.append(_take_worker())
 
 
 def run(
@@ -47,6 +55,8 @@ def run(
 
 def gathered(batches: Generator[pa.RecordBatch, None, None]) -> pa.Table:
     """The batches as one table. Raises past the memory limit."""
+    import pyarrow as pa
+
     kept, size_bytes = [], 0
     with closing(batches):
         for batch in batches:

@@ -1,4 +1,4 @@
-"""SQL, Parquet export and summaries, over committed rows."""
+"""SQL and Parquet export, over committed rows."""
 
 from __future__ import annotations
 
@@ -8,19 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from emdb.config.limits import MAX_SQL_CHARS, MAX_SQL_SEARCHES
 from emdb.errors import InputError
-from emdb.schemas.results import Evidence, Moment, Summary, Video
+from emdb.schemas.results import Moment, Video
 from emdb.store.catalog import Catalog
 from emdb.store.disk.files import replacing
-from emdb.store.disk.pieces import PieceFolder
-from emdb.store.lance import Expr
 from emdb.store.sql import client
 from emdb.store.sql.saved import saved_views, view_rows
 from emdb.store.sql.views import MOMENT_COLUMNS, SOURCES, VIEWS, Fetch, connect
-from emdb.store.tables import of_video
 from emdb.text.files import storable
 
 if TYPE_CHECKING:
@@ -58,6 +54,8 @@ def stream(store: Store, query: str, search: Searcher | None = None) -> Generato
 
 
 def export(store: Store, folder: Path) -> list[Path]:
+    import pyarrow.parquet as pq
+
     catalog, saved = store.ledger.catalog(), saved_views(store)
     paths = [folder / f"{view}.parquet" for view in (*VIEWS, *saved)]
     with connect(_prefetched(_fetcher(store, catalog))) as connection:
@@ -77,29 +75,11 @@ def export(store: Store, folder: Path) -> list[Path]:
 
 def select_within(store: Store, video: Video, queries: Mapping[str, str]) -> dict[str, pa.Table]:
     """Run emdb's own queries, without limits, over views that hold one video's rows."""
-    with connect(
-        _prefetched(_fetcher(store, store.ledger.catalog(), of_video(video.content_hash)))
-    ) as connection:
+    with connect(_prefetched(_fetcher(store, store.ledger.catalog(), [video.content_hash]))) as connection:
         return {name: connection.sql(query).to_arrow_table() for name, query in queries.items()}
 
 
-def summarise(store: Store, video: Video) -> Summary:
-    counts = ", ".join(f"(SELECT count(*) FROM {view}) AS {view}" for view in VIEWS if view != "videos")
-    columns = "video_id, start_s, end_s, narrative, object_counts, relations, speech, screen_text"
-    queries = {"counts": f"SELECT {counts}", "memories": f"SELECT {columns} FROM memories"}
-    found = select_within(store, video, queries)
-    [row_counts] = found["counts"].to_pylist()
-    memories = tuple(Evidence(**row) for row in found["memories"].to_pylist())
-    episodes = tuple(
-        episode for episode in store.reads.episodes(video.content_hash) if episode.parent_id is None
-    )
-    stored = store.derived.outline(video.content_hash)
-    chapters = stored[1].chapters if stored and stored[1].summary else ()
-    gaps = tuple(PieceFolder(store.folder.path, video.content_hash).gaps())
-    return Summary(video, row_counts, episodes, memories, chapters, gaps)
-
-
-def _fetcher(store: Store, catalog: Catalog, where: Expr | None = None) -> Fetch:
+def _fetcher(store: Store, catalog: Catalog, content_hashes: Sequence[str] | None = None) -> Fetch:
     """Every table is read against one catalog, so that a query sees one set of commits."""
 
     def fetch(table: str) -> pa.Table:
@@ -110,7 +90,7 @@ def _fetcher(store: Store, catalog: Catalog, where: Expr | None = None) -> Fetch
                 for place, entry in enumerate(catalog.entries.values())
             ]
             return pa.Table.from_pylist(videos, schema)
-        rows = store.ledger.committed(table, schema.names[1:], where, catalog)
+        rows = store.ledger.committed_of(table, schema.names[1:], content_hashes, catalog)
         return rows.append_column("video", catalog.positions(rows)).select(schema.names).cast(schema)
 
     return fetch

@@ -12,7 +12,6 @@ import secrets
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-import duckdb
 import pyarrow as pa
 
 from emdb.config.extract import MAX_NAME_CHARS, SAVED_VIEWS_FILE
@@ -43,6 +42,8 @@ class SavedView:
 
 def checked_name(name: str) -> str:
     """One that SQL takes without quotation marks, in lower case."""
+    import duckdb
+
     if not isinstance(name, str) or not _NAME.fullmatch(name.lower()):
         raise InputError(
             f"{name!r:.70} cannot name a view; give up to {MAX_NAME_CHARS} letters, digits and underscores, "

@@ -1,17 +1,21 @@
 """The SQL views, over Arrow tables that are fetched only when a query scans them. Needs no lancedb."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-import duckdb
 import pyarrow as pa
 
 from emdb.config.episodes import ALPHA
 from emdb.schemas.stages import STAGES, Stage
 from emdb.schemas.tables import SCHEMAS
+
+if TYPE_CHECKING:  # the process that feeds the SQL worker needs no DuckDB of its own
+    import duckdb
 
 Fetch = Callable[[str], pa.Table]  # a table's committed rows, in the schema that SOURCES gives it
 Search = Callable[[str, int], list[dict[str, Any]]]  # the best moments for a text, with MOMENT_COLUMNS
@@ -82,7 +86,10 @@ def _words_during(table: str) -> str:
         WHERE cue.video = t.video AND cue.start_s < t.end_s AND cue.end_s > t.start_s), '') AS {table}"""
 
 
-_BOX = ", ".join(f"round(box.{name}::DOUBLE, 4) AS {name}" for name in ("score", "x0", "y0", "x1", "y1"))
+BOX_DIGITS = 4
+_BOX = ", ".join(
+    f"round(box.{name}::DOUBLE, {BOX_DIGITS}) AS {name}" for name in ("score", "x0", "y0", "x1", "y1")
+)
 _SPEECH = """
     SELECT video_id, start_s, end_s, text, origin, coalesce(name, heard.label) AS speaker
     FROM (
@@ -155,6 +162,8 @@ class _Source:
 
 def connect(fetch: Fetch) -> duckdb.DuckDBPyConnection:
     """A fresh connection that has the views, and can reach no file, address or Python variable."""
+    import duckdb
+
     connection = duckdb.connect(config={"temp_directory": "", "python_enable_replacements": False})
     connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
     _require_known_zone(connection)
@@ -179,6 +188,8 @@ def _require_known_zone(connection: duckdb.DuckDBPyConnection) -> None:
 
 def add_search(connection: duckdb.DuckDBPyConnection, search: Search) -> None:
     """Give a connection the table function `search(text, k)`."""
+    import duckdb
+
     moment = ", ".join(f'"{name}" {kind}' for name, kind in MOMENT_COLUMNS.items())
     connection.create_function(
         "_moments",

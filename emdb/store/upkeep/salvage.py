@@ -17,7 +17,7 @@ from emdb.config import store as config
 from emdb.schemas.tables import SCHEMAS
 from emdb.store.disk.faults import DISK_FAULTS, is_damage
 from emdb.store.disk.files import flush, flushing
-from emdb.store.lance import connect
+from emdb.store.lance import lancedb
 from emdb.store.tables import manifests, table_path
 from emdb.store.upkeep.health import scan
 
@@ -39,7 +39,7 @@ def salvage(folder: Path, name: str, reached: int) -> Salvage | None:
     if not versions:
         _remove(folder, name)
         with flushing(table_path(folder, name)):
-            connect(folder).create_table(name, schema=SCHEMAS[name])
+            lancedb().connect(folder).create_table(name, schema=SCHEMAS[name])
         return Salvage(f"{'had no readable version' if found else 'was missing'}, and starts empty")
     table = _opened(folder, name, versions[0])
     whole = next((version for version in versions if _is_whole(_opened(folder, name, version))), None)
@@ -116,7 +116,7 @@ def _rewrite(folder: Path, name: str, table: Any) -> frozenset[str]:
     before: list[str] | None = []  # the video of the last row, or None after a gap
     try:
         with flushing(table_path(workshop, name)):
-            copy = connect(workshop).create_table(name, schema=table.schema)
+            copy = lancedb().connect(workshop).create_table(name, schema=table.schema)
             for rows in _readable_rows(table):
                 if rows is None:
                     bordering.update(before or ())
@@ -144,7 +144,7 @@ def _take(table: Any, start: int, count: int) -> pa.Table | None:
 
 
 def _opened(folder: Path, name: str, version: int) -> Any:
-    return connect(folder).open_table(name, version=version)
+    return lancedb().connect(folder).open_table(name, version=version)
 
 
 def _unless_damaged(read: Callable[[], T]) -> T | None:
