@@ -144,7 +144,7 @@ class Tables:
             return
         copy, (_, manifest) = TableCopy(table_path(self._folder, name)), newest
         if not copy.is_of(manifest) and self.count(name) <= config.MAX_COPIED_ROWS:
-            stored = self.reading(name, lambda table: table.schema.names, [])
+            stored: list[str] = self.reading(name, lambda table: table.schema.names, [])
             columns = [column for column in stored if column not in _UNCOPIED_COLUMNS]
             rows = self.reading(name, lambda table: table.search().select(columns).to_arrow(), None)
             with explained(self._folder, "write to"):

@@ -89,7 +89,7 @@ def test_a_read_only_database_keeps_nothing_and_warns_once(store, monkeypatch, l
     def refuse(*_args, **_kwargs):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr("emdb.store.disk.folder.FileLock", refuse)
+    monkeypatch.setattr("filelock.FileLock", refuse)
     save_all(store, ANT)
     assert saved(store, ANT) == (None, [], [])
     assert ["read-only" in message for message in logged] == [True]

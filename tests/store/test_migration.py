@@ -78,7 +78,7 @@ def test_format_1_is_read_untouched_where_it_cannot_be_written(fake_models, monk
 
     db, store = unpacked(1, tmp_path)
     before = files()
-    monkeypatch.setattr("emdb.store.disk.folder.FileLock", refuse)
+    monkeypatch.setattr("filelock.FileLock", refuse)
     fill_in_details(store, db.video("film").content_hash)
     assert db.sql("SELECT recorded_at, tags, language, summary FROM videos").to_pylist() == [
         {"recorded_at": None, "tags": [], "language": None, "summary": None}
