@@ -5,8 +5,9 @@ import pytest
 
 from emdb.schemas.footage import Cue
 from emdb.schemas.results import Chapter, Outline, Track, VideoWarning
-from emdb.store.sql.queries import select, summarise
+from emdb.store.sql.queries import select
 from emdb.store.store import Store
+from emdb.store.summary import summarise
 from emdb.store.tables import as_rows
 from emdb.store.upkeep.checks import check_store
 from emdb.store.upkeep.compaction import compact
@@ -88,7 +89,7 @@ def test_a_read_only_database_keeps_nothing_and_warns_once(store, monkeypatch, l
     def refuse(*_args, **_kwargs):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr("emdb.store.disk.folder.FileLock", refuse)
+    monkeypatch.setattr("filelock.FileLock", refuse)
     save_all(store, ANT)
     assert saved(store, ANT) == (None, [], [])
     assert ["read-only" in message for message in logged] == [True]
