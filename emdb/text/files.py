@@ -4,8 +4,6 @@ import os
 import re
 from pathlib import Path
 
-import chardet
-
 from emdb.errors import InputError
 
 _ASCII_LOOKALIKES = ("utf-7", "hz")  # nobody saves in these, and plain text can pass for them
@@ -13,6 +11,8 @@ _ASCII_LOOKALIKES = ("utf-7", "hz")  # nobody saves in these, and plain text can
 
 def read_text(path: Path, max_bytes: int) -> str:
     """The file's text, without a byte order mark and with every line ended by a line feed."""
+    import chardet  # not at the top, as every command imports this module
+
     name = printable_name(path)
     try:
         with Path(path).open("rb") as file:
