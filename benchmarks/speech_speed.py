@@ -59,7 +59,7 @@ def main() -> None:
     sys.path.append(str(args.peer))
 
     from emdb.models.runtime.hardware import threads
-    from emdb.models.speech.whisper_model import converted_folder
+    from emdb.models.speech.whisper_files import ctranslate2_folder
 
     env = {**os.environ, "PYTHONPATH": str(args.peer.absolute())}
     costs: list[Cost] = []
@@ -77,7 +77,9 @@ def main() -> None:
         kept, database = args.keep or Path(folder), Path(folder, "db")
         for beams in args.peer_beams:
             words = kept / f"{args.video.stem}.faster-whisper-{beams}.txt"
-            cost = measure(_PEER, args.video, words, converted_folder(args.model), beams, threads(), env=env)
+            cost = measure(
+                _PEER, args.video, words, ctranslate2_folder(args.model), beams, threads(), env=env
+            )
             report(f"faster-whisper, beam_size={beams}", cost, words)
         words = kept / f"{args.video.stem}.emdb.txt"
         cost = measure(_OURS, args.video, args.model, database)

@@ -1,6 +1,4 @@
 import shutil
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +9,7 @@ from emdb.errors import ModelError
 from emdb.models.registry import Models
 from emdb.models.speech import resemblyzer_files
 from emdb.structure.speakers import group_voices
-from tests.models.test_whisper import RATE, spoken
+from tests.models.test_whisper import RATE, run_without_torch, spoken
 
 SENTENCES = [
     "Good morning everyone, let us begin with the plans for the spring.",
@@ -39,13 +37,11 @@ def test_two_voices_are_told_apart_whatever_they_say_and_however_loudly(load, tm
 
 
 @pytest.mark.weights
-def test_once_converted_it_needs_no_torch(load):
-    load("speaker_embedder", "resemblyzer")
-    code = (
-        "import sys; from emdb.models.speech.resemblyzer import Resemblyzer; Resemblyzer('resemblyzer');"
-        "sys.exit('torch' in sys.modules)"
+def test_it_is_converted_and_run_without_torch(tmp_path):
+    (tmp_path / "pretrained.pt").write_bytes(resemblyzer_files._released())
+    run_without_torch(
+        f"from emdb.models.speech.resemblyzer import Resemblyzer; Resemblyzer({str(tmp_path)!r})", tmp_path
     )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_failed_download_and_an_unknown_model_say_what_to_do(monkeypatch):

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -6,8 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from huggingface_hub import constants as hub_constants
 
 from emdb.models.roles import Transcript, Vocabulary
+from emdb.models.speech.whisper_files import ctranslate2_folder
 from emdb.models.speech.whisper_model import Decoding, _device
 from emdb.schemas.footage import Cue
 
@@ -124,12 +127,24 @@ def test_a_gpu_without_its_cublas_leaves_whisper_on_the_cpu_with_a_warning(monke
     assert "emdb[cuda]" in logged[0]
 
 
-def test_listening_needs_neither_torch_nor_transformers(whisper):
-    code = (
-        "import sys; from emdb.models.speech.whisper import Whisper; Whisper('openai/whisper-base');"
-        "sys.exit('torch' in sys.modules or 'transformers' in sys.modules)"
+def run_without_torch(code, cache):
+    """With nothing converted yet. transformers is not needed either, and takes seconds to import."""
+    blocked = "import sys; sys.modules.update(torch=None, transformers=None)"
+    settings = {"XDG_CACHE_HOME": str(cache), "HF_HOME": hub_constants.HF_HOME}
+    subprocess.run([sys.executable, "-c", f"{blocked}; {code}"], env=os.environ | settings, check=True)
+
+
+def test_it_is_converted_and_run_without_torch(whisper, tmp_path):
+    run_without_torch(
+        "from emdb.models.speech.whisper import Whisper; Whisper('openai/whisper-base')", tmp_path
     )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng to speak")
+def test_a_folder_in_ctranslate2s_format_is_used_as_it_is(load, tmp_path):
+    published = load("transcriber", str(ctranslate2_folder("openai/whisper-base")))
+    [cue] = heard(published, spoken(tmp_path, "Good morning everyone.", "en-us"), language="en").cues
+    assert "morning" in cue.text
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
 
 from emdb.config.media import SPEECH_RATE_HZ
 from emdb.config.profiles import NO_MODEL, RESEMBLYZER
@@ -24,6 +25,7 @@ from emdb.errors import ModelError
 from emdb.models.runtime import hub
 from emdb.models.runtime.converted import converted, kept, kept_folder
 from emdb.models.runtime.network import GRAPH_FILE
+from emdb.models.speech.checkpoints import read_checkpoint
 from emdb.schemas.footage import Floats
 
 FFT_SAMPLES = 400
@@ -79,20 +81,17 @@ def _downloaded() -> bytes:
 
 def _convert(checkpoint: bytes, folder: Path) -> None:
     import onnx
-    import torch
 
-    state = torch.load(io.BytesIO(checkpoint), map_location="cpu", weights_only=True)["model_state"]
-    onnx.save(_graph({key: tensor.numpy() for key, tensor in state.items()}), folder / GRAPH_FILE)
+    onnx.save(_graph(read_checkpoint(io.BytesIO(checkpoint))["model_state"]), folder / GRAPH_FILE)
 
 
 def _graph(state: Mapping[str, Floats]) -> Any:
     """From power spectra, frames x windows x bins, to a row for each window: mel bands, LSTM, projection."""
     from onnx import TensorProto, helper, numpy_helper
-    from transformers.audio_utils import mel_filter_bank
 
     bands, width = state["lstm.weight_ih_l0"].shape[1], state["lstm.weight_hh_l0"].shape[1]
     bins = FFT_SAMPLES // 2 + 1
-    mel = mel_filter_bank(bins, bands, 0, SPEECH_RATE_HZ / 2, SPEECH_RATE_HZ, "slaney", "slaney")
+    mel = FeatureExtractor.get_mel_filters(SPEECH_RATE_HZ, FFT_SAMPLES, bands).T
     weights = {"mel": mel.astype(np.float32), "axis_0": np.array([0]), "axis_1": np.array([1])}
     nodes = [helper.make_node("MatMul", ["input_0", "mel"], ["x0"])]
     for layer in range(_LAYERS):

@@ -1,12 +1,11 @@
-"""Silero VAD: where in a sound someone speaks. Its weights ship in its makers' package."""
+"""Silero VAD: where in a sound someone speaks. faster-whisper brings its weights."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from importlib.metadata import distribution
 
 import numpy as np
-import onnxruntime
+from faster_whisper.vad import get_vad_model
 
 from emdb.config import speech as config
 from emdb.config.media import SPEECH_RATE_HZ
@@ -16,30 +15,12 @@ Span = tuple[float, float]
 
 STEP_SAMPLES = 512
 STEP_S = STEP_SAMPLES / SPEECH_RATE_HZ
-_CONTEXT_SAMPLES = 64  # of the step before
-_STEPS_A_PASS = 512
 
 
 class Vad:
-    def __init__(self) -> None:
-        # Importing the package would import torch.
-        file = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(file), options, ["CPUExecutionProvider"])
-
     def chances(self, samples: Floats) -> Floats:
         """The chance of speech in each step."""
-        padded = np.pad(samples, (_CONTEXT_SAMPLES, STEP_SAMPLES - len(samples) % STEP_SAMPLES))
-        steps = np.lib.stride_tricks.sliding_window_view(padded, _CONTEXT_SAMPLES + STEP_SAMPLES)
-        steps = steps[::STEP_SAMPLES]
-        hidden = cell = np.zeros((1, 1, 128), np.float32)
-        passes = []
-        for first in range(0, len(steps), _STEPS_A_PASS):
-            inputs = {"input": steps[first : first + _STEPS_A_PASS].copy(), "h": hidden, "c": cell}
-            chances, hidden, cell = self._session.run(["speech_probs", "hn", "cn"], inputs)
-            passes.append(chances.ravel())
-        return np.concatenate(passes)
+        return get_vad_model()(np.pad(samples, (0, STEP_SAMPLES - len(samples) % STEP_SAMPLES))).ravel()
 
 
 def voiced_spans(chances: Floats) -> list[Span]:

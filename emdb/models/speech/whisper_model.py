@@ -7,21 +7,19 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, pairwise
-from pathlib import Path
 
 import ctranslate2
 import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from emdb.config import speech as config
 from emdb.config.media import SPEECH_RATE_HZ
-from emdb.errors import ModelError
-from emdb.models.runtime import hardware, hub
-from emdb.models.runtime.converted import converted, to_ctranslate2
+from emdb.models.runtime import hardware
 from emdb.models.speech.cublas import load_cublas
 from emdb.models.speech.vad import Span
+from emdb.models.speech.whisper_files import ctranslate2_folder
 from emdb.schemas.footage import Cue, Floats
 
 _INPUT_S = 30
@@ -44,9 +42,8 @@ class Decoding:
 
 class WhisperModel:
     def __init__(self, name: str) -> None:
-        folder = converted_folder(name)
+        folder = ctranslate2_folder(name)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._mel_filters = np.load(folder / "mel_filters.npy")
         vocabulary = self._tokenizer.get_vocab()
         self._end = vocabulary["<|endoftext|>"]
         self._first_time = vocabulary["<|notimestamps|>"] + 1
@@ -54,6 +51,7 @@ class WhisperModel:
         self._model = ctranslate2.models.Whisper(
             str(folder), self._device, compute_type="auto", intra_threads=hardware.threads()
         )
+        self._mel_filters = FeatureExtractor(self._model.n_mels).mel_filters
         ids = json.loads((folder / "config.json").read_bytes())["lang_ids"]
         self.multilingual: bool = self._model.is_multilingual
         self.languages = (
@@ -168,20 +166,3 @@ def _device() -> str:
         return "cuda"
     log.warning("Whisper runs on the CPU, as on a GPU it needs CUDA 12's cuBLAS; install emdb[cuda]")
     return "cpu"
-
-
-def converted_folder(name: str) -> Path:
-    if hub.settings(name).get("model_type") != "whisper":
-        raise ModelError(f"{name} cannot be the transcriber. Choose a Whisper model.")
-    return converted(name, "whisper-int8", partial(_convert, name))
-
-
-def _convert(name: str, folder: Path) -> None:
-    from transformers import WhisperProcessor
-
-    to_ctranslate2(name, folder)
-    processor = WhisperProcessor.from_pretrained(hub.fetch(name))
-    processor.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    np.save(
-        folder / "mel_filters.npy", processor.feature_extractor.mel_filters.T.astype(np.float32, order="C")
-    )
