@@ -17,6 +17,7 @@ VAD_END_THRESHOLD = 0.35
 VAD_MIN_SPEECH_S = 0.25
 VAD_MIN_SILENCE_S = 0.3  # shorter gaps are inside a phrase
 VAD_PAD_S = 0.2  # keeps soft first and last sounds
+VAD_KEPT_MIXES = 8  # of 8 MB each; the speaker embedder asks about those that the transcriber just did
 MAX_PHRASE_S = 10.0  # unbroken speech is cut, so that windows fill and a language can change in it
 
 WINDOW_S = 28.0  # of sound a pass; the model takes 30 and drops words near the end
@@ -24,7 +25,10 @@ PAUSE_KEPT_S = 0.3  # of a pause between padded phrases; a pass costs the same h
 LONG_PAUSE_S = 3.0
 LONG_PAUSE_KEPT_S = 1.5  # enough for Whisper to end a segment, so that no words cross the pause
 BEAMS = (2, 5)  # on a CPU and on a GPU
-ENCODING_SHARE = 0.7  # of a chunk's work, for the progress bar
+# The decoder reads every state for each token, which is most of its time on a CPU. Neighbours are so alike
+# that with every second one it makes no more errors.
+CPU_STATE_STRIDE = 2
+ENCODING_SHARE = 0.5  # of a chunk's work, for the progress bar
 
 SURE_LANGUAGE = 0.7  # a chance; accents and noise give a wrong language less
 PLAIN_LANGUAGE = 0.85  # on average over a window's phrases, for the whole of it not to be asked about

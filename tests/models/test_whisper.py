@@ -102,6 +102,17 @@ def test_what_fails_is_tried_once_more_and_then_left_out(
     assert ([cue.text for cue in transcript.cues], transcript.lost, waiting) == (words, lost, [])
 
 
+def test_the_skipped_ends_of_two_windows_are_heard_apart(whisper, monkeypatch):
+    short_of_the_end = Decoding([Cue(0, 20, " Hello.")], -0.2, 0.0, False)
+    waiting = [[short_of_the_end] * 2, [PLAIN, UNSURE]]
+    monkeypatch.setattr(whisper._vad, "chances", lambda _: np.repeat(np.float32([1, 0, 1]), [780, 320, 780]))
+    monkeypatch.setattr(whisper._model, "encode", lambda sound: sound)
+    monkeypatch.setattr(whisper._model, "decode", lambda *_: waiting.pop(0))
+    cues = heard(whisper, np.full(61 * RATE, 0.1), language="en").cues
+    assert [cue.text for cue in cues] == ["Hello.", "Once.", "Hello.", "Ones."]
+    assert [cue.start_s for cue in cues] == pytest.approx([0, 20, 35, 55], abs=0.3)
+
+
 def test_a_few_seconds_that_sound_like_no_language_are_not_warned_of(whisper, monkeypatch):
     monkeypatch.setattr(whisper._vad, "chances", lambda _: np.ones(250, np.float32))
     monkeypatch.setattr(whisper._model, "encode", lambda sound: sound)
@@ -141,10 +152,14 @@ def test_it_is_converted_and_run_without_torch(whisper, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng to speak")
-def test_a_folder_in_ctranslate2s_format_is_used_as_it_is(load, tmp_path):
+def test_a_folder_in_ctranslate2s_format_is_used_as_it_is(whisper, load, tmp_path):
     published = load("transcriber", str(ctranslate2_folder("openai/whisper-base")))
-    [cue] = heard(published, spoken(tmp_path, "Good morning everyone.", "en-us"), language="en").cues
+    sound = spoken(tmp_path, "Good morning everyone.", "en-us")
+    [cue] = heard(published, sound, language="en").cues
     assert "morning" in cue.text
+    # Its encoder is CTranslate2's, which the graph that emdb builds must agree with.
+    theirs, ours = (adapter._model.encode(sound).ravel() for adapter in (published, whisper))
+    assert np.corrcoef(theirs, ours)[0, 1] > 0.98
 
 
 @pytest.mark.parametrize(

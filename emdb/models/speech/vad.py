@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from faster_whisper.vad import get_vad_model
@@ -20,7 +21,13 @@ STEP_S = STEP_SAMPLES / SPEECH_RATE_HZ
 class Vad:
     def chances(self, samples: Floats) -> Floats:
         """The chance of speech in each step."""
-        return get_vad_model()(np.pad(samples, (0, STEP_SAMPLES - len(samples) % STEP_SAMPLES))).ravel()
+        return _chances(samples.astype(np.float32, copy=False).tobytes())
+
+
+@lru_cache(config.VAD_KEPT_MIXES)
+def _chances(sound: bytes) -> Floats:
+    samples = np.frombuffer(sound, np.float32)
+    return get_vad_model()(np.pad(samples, (0, STEP_SAMPLES - len(samples) % STEP_SAMPLES))).ravel()
 
 
 def voiced_spans(chances: Floats) -> list[Span]:

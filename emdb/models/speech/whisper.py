@@ -53,12 +53,11 @@ class _Hearing:
 
 @dataclass
 class _LanguageResult:
-    """What was transcribed, skipped and lost of the speech in one language."""
+    """What was transcribed and lost of the speech in one language."""
 
     spoken_s: float = 0.0
     is_sure: bool = False  # some window was clearly in this language, which music and grunts never are
     segments: list[Cue] = field(default_factory=list)
-    skipped: list[Span] = field(default_factory=list)  # the model stopped before these
     failed: list[Span] = field(default_factory=list)  # it looped or guessed in these
 
 
@@ -174,30 +173,48 @@ class Whisper:
         result: _LanguageResult,
     ) -> Iterator[float]:
         """Retries skipped and looping spans in new windows, where the model seldom fails the same way."""
-        longest_s = max(item.window.length_s for item in encoded)
-        decodings = self._model.decode([item.states for item in encoded], language, longest_s, 1.0, terms)
-        for place, (item, decoding) in enumerate(zip(encoded, decodings, strict=True), 1):
-            heard = _Hearing(self._model, item.window, item.states, decoding)
-            if language == "en" and heard.is_unsure and self._second_model:
-                again = _hear(self._second_model, voice, item.window, language, 1.0, terms)
-                heard = again if _reliable_segments(again.decoding, terms) else heard
-            _record(heard, language, terms, result)
-            yield place / len(encoded) / 2
-        windows = pack(sorted(result.skipped + result.failed))
-        result.skipped, result.failed = [], []
-        for place, window in enumerate(windows, 1):
-            penalty = config.RETRY_REPETITION_PENALTY
-            _record(_hear(self._model, voice, window, language, penalty, ()), language, (), result)
-            yield (1 + place / len(windows)) / 2
+        windows, states = [item.window for item in encoded], [item.states for item in encoded]
+        hearings = _decode(self._model, windows, states, language, 1.0, terms)
+        yield 1 / 2
+        unsure = [place for place, heard in enumerate(hearings) if language == "en" and heard.is_unsure]
+        if unsure and self._second_model:
+            repeated = _hear(self._second_model, voice, [windows[n] for n in unsure], language, 1.0, terms)
+            for place, again in zip(unsure, repeated, strict=True):
+                if _reliable_segments(again.decoding, terms):
+                    hearings[place] = again
+        # Packed together, the ends of different windows would run into one sentence, or be skipped again.
+        windows = [Window(rest) for heard in hearings if (rest := _record(heard, language, terms, result))]
+        yield 3 / 4
+        if windows:
+            result.failed = []
+            for heard in _hear(self._model, voice, windows, language, config.RETRY_REPETITION_PENALTY, ()):
+                _record(heard, language, (), result)
         yield 1.0
 
 
 def _hear(
-    model: WhisperModel, voice: Voice, window: Window, language: str, penalty: float, terms: Sequence[str]
-) -> _Hearing:
-    states = model.encode(window.sound(voice.samples))
-    [decoding] = model.decode([states], language, window.length_s, penalty, terms)
-    return _Hearing(model, window, states, decoding)
+    model: WhisperModel,
+    voice: Voice,
+    windows: list[Window],
+    language: str,
+    penalty: float,
+    terms: Sequence[str],
+) -> list[_Hearing]:
+    states = [model.encode(window.sound(voice.samples)) for window in windows]
+    return _decode(model, windows, states, language, penalty, terms)
+
+
+def _decode(
+    model: WhisperModel,
+    windows: list[Window],
+    states: list[Floats],
+    language: str,
+    penalty: float,
+    terms: Sequence[str],
+) -> list[_Hearing]:
+    """In one batch, which reads the weights once for each token."""
+    decodings = model.decode(states, language, max(window.length_s for window in windows), penalty, terms)
+    return [_Hearing(model, *parts) for parts in zip(windows, states, decodings, strict=True)]
 
 
 def _reliable_segments(decoding: Decoding, terms: Sequence[str]) -> list[Cue]:
@@ -211,7 +228,8 @@ def _repeats_terms(decoding: Decoding, terms: Sequence[str]) -> bool:
     return any(", ".join(terms[first : first + most + 1]) in text for first in range(len(terms) - most))
 
 
-def _record(heard: _Hearing, language: str, terms: Sequence[str], result: _LanguageResult) -> None:
+def _record(heard: _Hearing, language: str, terms: Sequence[str], result: _LanguageResult) -> list[Span]:
+    """Returns the spans that are worth another try: those that failed, or that the model stopped before."""
     window, decoding = heard.window, heard.decoding
     kept = _reliable_segments(decoding, terms)
     if kept and len(window.stretches) > 1:  # an error of a second could cross a long pause
@@ -220,7 +238,7 @@ def _record(heard: _Hearing, language: str, terms: Sequence[str], result: _Langu
     else:
         cues = [window.unpacked(segment) for segment in kept]
     if not cues and decoding.no_speech > config.MAX_NO_SPEECH:
-        return
+        return []
     result.segments += cues
     reached_s = cues[-1].end_s if cues else 0.0
     rest = [
@@ -230,8 +248,8 @@ def _record(heard: _Hearing, language: str, terms: Sequence[str], result: _Langu
     ]
     if len(kept) < len(decoding.segments):
         result.failed += rest
-    elif cues and length_s(rest) >= config.MIN_SKIPPED_S:
-        result.skipped += rest
+        return rest
+    return rest if cues and length_s(rest) >= config.MIN_SKIPPED_S else []
 
 
 def _repeats(cue: Cue, other: Cue) -> bool:

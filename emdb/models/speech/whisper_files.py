@@ -21,9 +21,14 @@ from emdb.schemas.footage import Floats
 TIME_STEP_S = 0.02  # of Whisper's timestamps, and of its encoder's states
 
 
+def is_convertible(name: str) -> bool:
+    """Whether it is a Whisper in transformers' format."""
+    return hub.settings(name).get("model_type") == "whisper"
+
+
 def ctranslate2_folder(name: str) -> Path:
     """A model that was published for faster-whisper is used as it is."""
-    if hub.settings(name).get("model_type") == "whisper":
+    if is_convertible(name):
         return converted(name, "whisper-int8", partial(_convert, name))
     folder = hub.fetch(name)
     if not ctranslate2.contains_model(str(folder)) or "lang_ids" not in hub.settings(name):
