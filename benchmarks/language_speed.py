@@ -2,8 +2,8 @@
 
     OMP_NUM_THREADS=1 python benchmarks/language_speed.py [MODEL] [--peer LLAMA_BENCH MODEL.gguf]
 
-The peer is llama.cpp's `llama-bench`, on one thread, with the same model in Q4_0. The two take turns, and each
-figure is the median of the rounds. Have the model converted before timing.
+The peer is llama.cpp's `llama-bench`, on one thread, with the same model in Q4_0. The two take turns, and
+each figure is the median of the rounds. Have the model converted before timing.
 """
 
 import argparse
