@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -51,7 +51,7 @@ class WhisperModel:
         # A dense product would leave NumPy's threads spinning against the model's.
         self._features.mel_filters = csr_array(self._features.mel_filters)
         self._stride = 1 if self._device == "cuda" else config.CPU_STATE_STRIDE
-        self._encoder = self._encode_in_ctranslate2
+        self._encoder: Callable[[Floats], Floats] = self._encode_in_ctranslate2
         if self._device == "cpu" and platform.machine() in ("x86_64", "AMD64") and is_convertible(name):
             from emdb.models.speech.whisper_encoder import load_encoder
 
