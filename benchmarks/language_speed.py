@@ -42,7 +42,7 @@ def main():
     parser.add_argument("--peer", nargs=2, metavar=("LLAMA_BENCH", "MODEL.gguf"))
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    engine = CompactModel(args.model)._loaded()
+    engine = CompactModel(args.model)._runner.engine()
     [worker] = psutil.Process().children()
 
     def cost_s(request):

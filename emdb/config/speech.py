@@ -25,9 +25,6 @@ PAUSE_KEPT_S = 0.3  # of a pause between padded phrases; a pass costs the same h
 LONG_PAUSE_S = 3.0
 LONG_PAUSE_KEPT_S = 1.5  # enough for Whisper to end a segment, so that no words cross the pause
 BEAMS = (2, 5)  # on a CPU and on a GPU
-# The decoder reads every state for each token, which is most of its time on a CPU. Neighbours are so alike
-# that with every second one it makes no more errors.
-CPU_STATE_STRIDE = 2
 ENCODING_SHARE = 0.5  # of a chunk's work, for the progress bar
 
 SURE_LANGUAGE = 0.7  # a chance; accents and noise give a wrong language less

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from emdb.models.speech.checkpoints import read_checkpoint
+from emdb.models.runtime.checkpoints import read_checkpoint
 
 
 @pytest.mark.parametrize("is_zip", [True, False])

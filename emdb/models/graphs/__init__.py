@@ -18,6 +18,7 @@ _BUILDERS = {
     "picture-encoder": {"smolvlm": "towers:smolvlm_pictures"},
     "appearance": {"dinov2": "dinov2:class_token"},
     "detector": {"detr": "detr:predictions"},
+    "sound-encoder": {"whisper": "whisper:states"},
     "text-embedder": dict.fromkeys(_BERTS, "bert:token_states"),
     "reranker": dict.fromkeys(_BERTS, "bert:scores"),
 }

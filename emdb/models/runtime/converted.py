@@ -49,13 +49,6 @@ def kept(name: str, origin: str, form: str, convert: Callable[[Path], object]) -
     return folder
 
 
-def to_ctranslate2(name: str, folder: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-
-    hub.quieten_transformers()
-    TransformersConverter(str(hub.fetch(name))).convert(str(folder), quantization="int8", force=True)
-
-
 def _fill(folder: Path, convert: Callable[[Path], object]) -> None:
     draft = folder.with_suffix(".draft")
     shutil.rmtree(draft, ignore_errors=True)  # left by a conversion that was killed

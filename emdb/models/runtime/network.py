@@ -22,18 +22,23 @@ Network = Callable[..., Sequence[Any]]
 
 def load(name: str, part: Part, device: str) -> Network:
     with hub.loading(name):
-        builder = graphs.builder(part.label, hub.settings(name))
-        if device != "cpu" or not builder:
-            from emdb.models.runtime.tensors import TorchNetwork
+        if device == "cpu" and (graph := load_graph(name, part.label)):
+            return graph
+        from emdb.models.runtime.tensors import TorchNetwork
 
-            return TorchNetwork(name, part, device)
-        folder = converted(name, f"{part.label}-{graphs.VERSION}", partial(_convert, name, builder))
-        try:
-            return session(folder / GRAPH_FILE)
-        except Exception as error:  # ONNX Runtime's errors share no class
-            raise ModelError(
-                f"Cannot load {name} as it was converted: {str(error)[:200]}. Remove {folder} and try again."
-            ) from error
+        return TorchNetwork(name, part, device)
+
+
+def load_graph(name: str, label: str) -> Network | None:
+    if not (builder := graphs.builder(label, hub.settings(name))):
+        return None
+    folder = converted(name, f"{label}-{graphs.VERSION}", partial(_convert, name, builder))
+    try:
+        return session(folder / GRAPH_FILE)
+    except Exception as error:  # ONNX Runtime's errors share no class
+        raise ModelError(
+            f"Cannot load {name} as it was converted: {str(error)[:200]}. Remove {folder} and try again."
+        ) from error
 
 
 def _convert(name: str, builder: str, folder: Path) -> None:

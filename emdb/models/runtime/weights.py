@@ -13,6 +13,7 @@ from safetensors import safe_open
 
 from emdb.errors import ModelError
 from emdb.models.runtime import hub
+from emdb.models.runtime.checkpoints import read_checkpoint
 from emdb.models.runtime.model_files import weights_files
 from emdb.schemas.footage import Floats
 
@@ -62,8 +63,5 @@ def _mapped(file: Path) -> dict[str, Callable[[], np.ndarray]]:
 
 
 def _unpickled(file: Path) -> dict[str, Callable[[], np.ndarray]]:
-    """Only torch reads its older format."""
-    import torch
-
-    tensors = torch.load(file, "cpu", weights_only=True)
-    return {key: tensor.detach().float().numpy for key, tensor in tensors.items()}
+    with file.open("rb") as content:
+        return {key: array.view for key, array in read_checkpoint(content).items()}

@@ -23,9 +23,9 @@ from emdb.config.media import SPEECH_RATE_HZ
 from emdb.config.profiles import NO_MODEL, RESEMBLYZER
 from emdb.errors import ModelError
 from emdb.models.runtime import hub
+from emdb.models.runtime.checkpoints import read_checkpoint
 from emdb.models.runtime.converted import converted, kept, kept_folder
 from emdb.models.runtime.network import GRAPH_FILE
-from emdb.models.speech.checkpoints import read_checkpoint
 from emdb.schemas.footage import Floats
 
 FFT_SAMPLES = 400

@@ -14,9 +14,7 @@ from tokenizers import Tokenizer
 from emdb.errors import ModelError
 from emdb.models.runtime import hub
 from emdb.models.runtime.converted import converted
-from emdb.models.runtime.model_files import weights_files
-from emdb.models.speech.checkpoints import read_weights
-from emdb.schemas.footage import Floats
+from emdb.models.runtime.weights import Weights
 
 TIME_STEP_S = 0.02  # of Whisper's timestamps, and of its encoder's states
 
@@ -36,37 +34,6 @@ def ctranslate2_folder(name: str) -> Path:
     if not (folder / "tokenizer.json").exists():
         raise ModelError(f"{name} has no tokenizer.json. Copy it from the model that this was made from.")
     return folder
-
-
-class Weights:
-    """A Whisper's weights by name, in float32."""
-
-    def __init__(self, name: str) -> None:
-        self._name, folder = name, hub.fetch(name)
-        self._arrays = {
-            key.removeprefix("model."): array
-            for file in weights_files([file.name for file in folder.iterdir()], folder)
-            for key, array in read_weights(folder / file).items()
-        }
-
-    def __contains__(self, key: str) -> bool:
-        return key in self._arrays
-
-    def __getitem__(self, key: str) -> Floats:
-        if key not in self:
-            raise ModelError(
-                f"{self._name} lacks weights that this role needs, such as {key}. Choose another."
-            )
-        return self._arrays[key].astype(np.float32)
-
-    def layer(self, *names: str) -> tuple[Floats, Floats]:
-        """The weights and biases of one layer, or of several that read the same input, as one."""
-        weights = [self[f"{name}.weight"] for name in names]
-        biases = [
-            np.zeros(len(own), np.float32) if name.endswith("k_proj") else self[f"{name}.bias"]
-            for name, own in zip(names, weights, strict=True)
-        ]
-        return np.concatenate(weights), np.concatenate(biases)
 
 
 def _convert(name: str, folder: Path) -> None:
@@ -106,10 +73,12 @@ def _tokenizer(source: Path) -> Tokenizer:
 
 def _set_weights(spec: Any, weights: Weights) -> None:
     def linear(target: Any, *names: str) -> None:
-        target.weight, target.bias = weights.layer(*names)
+        """Layers that read the same input become one."""
+        affines = (weights.affine(f"model.{name}") for name in names)
+        target.weight, target.bias = map(np.concatenate, zip(*affines, strict=True))
 
     def norm(target: Any, name: str) -> None:
-        target.gamma, target.beta = weights.layer(name)
+        target.gamma, target.beta = weights.affine(f"model.{name}")
 
     def attention(target: Any, name: str, *fused: str) -> None:
         norm(target.layer_norm, f"{name}_layer_norm")
@@ -118,11 +87,11 @@ def _set_weights(spec: Any, weights: Weights) -> None:
 
     linear(spec.encoder.conv1, "encoder.conv1")
     linear(spec.encoder.conv2, "encoder.conv2")
-    spec.decoder.embeddings.weight = weights["decoder.embed_tokens.weight"]
-    scorer = "proj_out" if "proj_out.weight" in weights else "decoder.embed_tokens"
+    spec.decoder.embeddings.weight = weights["model.decoder.embed_tokens.weight"]
+    scorer = "proj_out" if "proj_out.weight" in weights else "model.decoder.embed_tokens"
     spec.decoder.projection.weight = weights[f"{scorer}.weight"]
     for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
-        stack.position_encodings.encodings = weights[f"{side}.embed_positions.weight"]
+        stack.position_encodings.encodings = weights[f"model.{side}.embed_positions.weight"]
         norm(stack.layer_norm, f"{side}.layer_norm")
         for place, layer in enumerate(stack.layer):
             name = f"{side}.layers.{place}"

@@ -6,9 +6,8 @@ faster-whisper's own loop keeps the states to itself, so each of these would cos
 from __future__ import annotations
 
 import logging
-import platform
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -20,7 +19,7 @@ from faster_whisper.tokenizer import Tokenizer
 from scipy.sparse import csr_array
 
 from emdb.config import speech as config
-from emdb.models.runtime import hardware, hub
+from emdb.models.runtime import hardware, hub, network
 from emdb.models.speech.cublas import load_cublas
 from emdb.models.speech.vad import Span
 from emdb.models.speech.whisper_files import TIME_STEP_S, ctranslate2_folder, is_convertible
@@ -50,12 +49,8 @@ class WhisperModel:
         self._features = FeatureExtractor(self._model.n_mels)
         # A dense product would leave NumPy's threads spinning against the model's.
         self._features.mel_filters = csr_array(self._features.mel_filters)
-        self._stride = 1 if self._device == "cuda" else config.CPU_STATE_STRIDE
-        self._encoder: Callable[[Floats], Floats] = self._encode_in_ctranslate2
-        if self._device == "cpu" and platform.machine() in ("x86_64", "AMD64") and is_convertible(name):
-            from emdb.models.speech.whisper_encoder import load_encoder
-
-            self._encoder = load_encoder(name)
+        has_graph = self._device == "cpu" and is_convertible(name)
+        self._encoder = network.load_graph(name, "sound-encoder") if has_graph else None
         self.multilingual: bool = self._model.is_multilingual
         marks = map(self._whisper.hf_tokenizer.id_to_token, hub.settings(folder)["lang_ids"])
         self.languages = [mark[2:-2] for mark in marks] if self.multilingual else ["en"]
@@ -63,7 +58,11 @@ class WhisperModel:
     def encode(self, sound: Floats) -> Floats:
         """A state for each 20 ms. Everything else starts from these."""
         padded = np.pad(sound, (0, self._features.n_samples - len(sound)))
-        return self._encoder(np.ascontiguousarray(self._features(padded, padding=0), np.float32))
+        spectrogram = np.ascontiguousarray(self._features(padded, padding=0), np.float32)
+        if self._encoder:
+            return self._encoder(spectrogram[None])[0][0]
+        states = self._model.encode(_batch([spectrogram]), to_cpu=True)
+        return np.array(states.to(ctranslate2.DataType.float32))[0]
 
     def language_chances(self, states: Floats, span: Span | None = None) -> dict[str, float]:
         """The probability of each language, in the whole window or in a span of it."""
@@ -90,7 +89,7 @@ class WhisperModel:
         said_before = tokenizer.encode(f" {', '.join(terms)}.")[: config.MAX_TERM_TOKENS] if terms else []
         prompt = self._whisper.get_prompt(tokenizer, said_before)
         results = self._model.generate(
-            _batch([own[:: self._stride] for own in states]),
+            _batch(states),
             [prompt] * len(states),
             beam_size=config.BEAMS[self._device == "cuda"],
             max_length=most_tokens + max(most_tokens, len(prompt)),  # CTranslate2 generates up to half
@@ -126,10 +125,6 @@ class WhisperModel:
             (Cue(starts_s[first], starts_s[stop], text), float(np.median(starts_s[first + 1 : stop + 1])))
             for text, (first, stop) in zip(texts, pairwise(edges), strict=True)
         ]
-
-    def _encode_in_ctranslate2(self, spectrogram: Floats) -> Floats:
-        states = self._model.encode(_batch([spectrogram]), to_cpu=True)
-        return np.array(states.to(ctranslate2.DataType.float32))[0]
 
     def _tokenizer(self, language: str) -> Tokenizer:
         return Tokenizer(self._whisper.hf_tokenizer, self.multilingual, "transcribe", language)

@@ -59,11 +59,13 @@ def _pipeline(setup: Setup, prompt: Callable[[Request], ov.Tensor]) -> genai.Con
     scheduler.enable_prefix_caching = True
     scheduler.num_kv_blocks = setup.cache_tokens // _BLOCK_TOKENS[device]
     scheduler.max_num_batched_tokens = config.COMPACT_STEP_TOKENS
-    on_cpu = {
+    on_cpu: dict[str, object] = {
         "INFERENCE_NUM_THREADS": setup.threads,
         "ENABLE_CPU_PINNING": False,  # two processes would be pinned to the same cores
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": setup.group_channels,
     }
+    if "AMD" in ov.Core().get_property("CPU", "FULL_DEVICE_NAME"):
+        on_cpu["INFERENCE_PRECISION_HINT"] = "f32"  # without Intel's matrix units, bfloat16 is a third slower
     pipeline = genai.ContinuousBatchingPipeline(
         setup.folder, scheduler, device, on_cpu if device == "CPU" else {}
     )

@@ -1,4 +1,4 @@
-"""Reads weights into NumPy without torch: safetensors, and both formats of `torch.save`."""
+"""Reads both formats of `torch.save` into NumPy, without torch."""
 
 from __future__ import annotations
 
@@ -8,12 +8,10 @@ import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 import ml_dtypes
 import numpy as np
-from safetensors.numpy import load_file
 
 _STORAGES = {
     "FloatStorage": np.float32,
@@ -23,13 +21,6 @@ _STORAGES = {
     "LongStorage": np.int64,
 }
 _OLD_HEADERS = 3  # pickles before the content: a magic number, a version, and the sizes of C's types
-
-
-def read_weights(file: Path) -> dict[str, np.ndarray]:
-    if file.suffix == ".safetensors":
-        return load_file(file)
-    with file.open("rb") as content:
-        return read_checkpoint(content)
 
 
 def read_checkpoint(content: IO[bytes]) -> Any:
