@@ -74,12 +74,12 @@ def report(name, before, now):
 
 
 def ingest(args, scratch):
+    def cost(video, checkout, *roles):
+        database = tempfile.mkdtemp(dir=scratch)
+        return measure(_COMMAND, "--db", database, "ingest", video, *roles, env=environment(checkout))
+
     for video in args.videos:
-        runs = ((args.release, ()), (HERE, RELEASE_ROLES), (HERE, ()))
-        before, alike, now = (
-            measure(_COMMAND, "--db", scratch / f"{video.name}{place}", "ingest", video, *roles, env=environment(root))
-            for place, (root, roles) in enumerate(runs)
-        )
+        before, alike, now = cost(video, args.release), cost(video, HERE, *RELEASE_ROLES), cost(video, HERE)
         report(f"ingest {video.name} with the release's stages, CPU-seconds", before.cpu_s, alike.cpu_s)
         report("with today's defaults", before.cpu_s, now.cpu_s)
         report("their peak memory, MB", before.peak_mb, now.peak_mb)

@@ -79,4 +79,5 @@ def _drawing(seed: int) -> Floats:
     for radius_px in np.sort(3 + random.pareto(1.2, 40 * 2**seed) * 6)[::-1].clip(max=_DRAWING_PX):
         centre, colour = random.integers(_DRAWING_PX, size=2), random.integers(256, size=3)
         cv2.circle(picture, centre.tolist(), int(radius_px), colour.tolist(), -1, cv2.LINE_AA)
-    return ((picture.astype(np.float32) - 114) / 58).transpose(2, 0, 1)[None].copy()  # as ImageNet's pixels
+    pixels = (picture.transpose(2, 0, 1)[None] - 114.0) / 58  # the mean and spread of ImageNet's
+    return np.ascontiguousarray(pixels, np.float32)

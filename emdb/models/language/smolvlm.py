@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 from tokenizers import Tokenizer
 
-from emdb.errors import InputError
+from emdb.errors import InputError, ModelError
 from emdb.models.language.compact.engine import PICTURED, Reply, Request
 from emdb.models.language.compact.runner import Runner, as_shares, label_pattern
 from emdb.models.language.conversation import NO_PRIMER, Message, NoToolsError, Primer, Tool, Turn, parts_of
@@ -42,9 +42,7 @@ class SmolVlm:
     def __init__(self, name: str, feature_cache: FeatureCache | None) -> None:
         self._name = name
         self._feature_cache = feature_cache
-        self._runner = Runner(
-            name, lambda: frozenset([self._tokenizer.token_to_id(_END)]), sees_pictures=True
-        )
+        self._runner = Runner(name, lambda: frozenset([self._marker(_END)]), sees_pictures=True)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -155,7 +153,7 @@ class SmolVlm:
 
     def _tokens(self, prompt: Prompt, opening: str) -> list[int]:
         """The chat template's tokens, with PICTURED standing for each image token."""
-        marker = self._tokenizer.token_to_id
+        marker = self._marker
         vision = self._config["vision_config"]
         rows = (vision["image_size"] // vision["patch_size"] // self._config["scale_factor"]) ** 2
         parts = ["User:" if isinstance(prompt[0], Picture) else "User: ", *prompt]
@@ -168,6 +166,11 @@ class SmolVlm:
                 edge = marker("<fake_token_around_image>")
                 tokens += [edge, marker("<global-img>"), *[PICTURED] * rows, edge]
         return [*tokens, marker(_END), *self._encode(f"\nAssistant:{opening}")]
+
+    def _marker(self, text: str) -> int:
+        if (token := self._tokenizer.token_to_id(text)) is None:
+            raise ModelError(f"The tokenizer of {self._name} has no {text}. Choose another model.")
+        return token
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
