@@ -34,7 +34,9 @@ def read_choices(
     """The database's emdb.toml, overridden by the arguments."""
     saved = _read_settings(folder / SETTINGS_FILE)
     arguments = {"profile": profile, "server": server, "model": model, "device": device}
-    given = _checked({**arguments, "roles": dict(roles) if roles else None})
+    given = _checked(
+        {**arguments, "roles": dict(roles) if isinstance(roles, Mapping) and roles else roles or None}
+    )
     chosen = dict(saved.roles)
     if served := _taken(given, Server):
         for role in LANGUAGE_ROLES:

@@ -43,7 +43,9 @@ class Store:
         """Copies only save time, so this neither waits for a writer nor raises. It migrates nothing."""
         if not self.tables.has_opened_any:
             return
-        with suppress(StoreError), self.folder.locked_at_once("write", "another process is writing"):
+        # During an ingest, the next commit would wait for the copies and then delete them.
+        at_once = partial(self.folder.locked_at_once, refusal="another process is writing")
+        with suppress(StoreError), at_once("ingest"), at_once("write"):
             for name in SCHEMAS:
                 if name not in _UNCOPIED_TABLES:
                     self.tables.refresh_copy(name)

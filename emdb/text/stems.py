@@ -7,7 +7,10 @@ from Stemmer import Stemmer
 
 # A line's language is not known, so a word is stemmed as each main language of its script.
 _LANGUAGES = {
-    "LATIN": ("german", "french", "spanish", "italian", "portuguese", "dutch", "polish", "turkish"),
+    "LATIN": (
+        *("german", "french", "spanish", "italian", "portuguese", "dutch", "polish", "turkish"),
+        *("swedish", "finnish"),
+    ),
     "CYRILLIC": ("russian",),
     "GREEK": ("greek",),
     "ARABIC": ("arabic",),
@@ -16,8 +19,23 @@ _LANGUAGES = {
     "TAMIL": ("tamil",),
 }
 _GUESSED_STEM_LETTERS = 4  # a shorter stem in the wrong language would join "car" and "care"
+_SHARED_LETTERS = (4, 6)  # in other scripts and in Latin, for two words to be one whatever the stemmers say
+_ENDING_LETTERS = 3
 _IRREGULAR = {"people": "person", "men": "man", "women": "woman", "children": "child", "knives": "knife"}
 _CACHED_WORDS = 2**14
+
+
+def is_same_word(first: str, second: str) -> bool:
+    """Some languages have no stemmer, and others need their accents. So a long shared start counts too."""
+    if not _stems(first).isdisjoint(_stems(second)):
+        return True
+    shared = max(_SHARED_LETTERS[first.isascii()], max(len(first), len(second)) - _ENDING_LETTERS)
+    return first[:shared] == second[:shared] and not any(map(str.isdigit, first))
+
+
+def is_noun(word: str, noun: str) -> bool:
+    """Whether it is the English noun or its plural. A stem would take "training" for a train."""
+    return _IRREGULAR.get(word, word) in (noun, f"{noun}s", f"{noun}es", f"{noun.removesuffix('y')}ies")
 
 
 @lru_cache(_CACHED_WORDS)
@@ -27,7 +45,7 @@ def stem(word: str) -> str:
 
 
 @lru_cache(_CACHED_WORDS)
-def stems(word: str) -> frozenset[tuple[str, str]]:
+def _stems(word: str) -> frozenset[tuple[str, str]]:
     """With their languages. Two words that have one in common are forms of one word."""
     if any(map(str.isdigit, word)):
         return frozenset([("", word)])

@@ -10,7 +10,7 @@ from functools import cache
 from anyascii import anyascii
 
 from emdb.text.numbers import numbers_in, ungrouped, ways_to_write, with_figures
-from emdb.text.stems import stems
+from emdb.text.stems import is_same_word
 
 _FUNCTION_WORDS = (
     "a an the of in on at to for from by with into onto about as and or but that this these those it its "
@@ -105,7 +105,7 @@ def missing_words(words: Iterable[str], text: str) -> list[str]:
             return spelled[0].figures[0] in held or word in words_of(text) or word in words_of(" ".join(ways))
         if word in held or ((len(word) >= _JOINED_LETTERS or not word.isascii()) and word in run_together):
             return True
-        return any(not stems(word).isdisjoint(stems(other)) for other in held if other[0] == word[0])
+        return any(is_same_word(word, other) for other in held if other[0] == word[0])
 
     return [word for word in words if not is_held(word)]
 

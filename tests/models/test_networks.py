@@ -11,10 +11,11 @@ import pytest
 import torch
 from onnx.numpy_helper import to_array
 from PIL import Image, ImageDraw
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from emdb.config.profiles import Choices
 from emdb.errors import ModelError
+from emdb.models.graphs import builder
 from emdb.models.graphs.graph import Graph
 from emdb.models.graphs.layers import Layers
 from emdb.models.language.smolvlm import from_bfloat16
@@ -108,6 +109,21 @@ def test_weights_in_torchs_older_format_give_the_same_graph(model_name, tmp_path
     (folder / "model.safetensors").unlink()
     ours, usual = (on_cpu("text_embedder", name).embed(TEXTS) for name in (folder, model_name("bert")))
     assert ours.tolist() == usual.tolist()
+
+
+def test_a_checkpoint_with_a_head_and_early_names_gives_the_same_graph(model_name, tmp_path):
+    folder = shutil.copytree(model_name("bert"), tmp_path / "early")
+    weights = load_file(folder / "model.safetensors")
+    renamed = {f"bert.{key}".replace("Norm.weight", "Norm.gamma"): value for key, value in weights.items()}
+    save_file(renamed, folder / "model.safetensors")
+    ours, usual = (on_cpu("text_embedder", name).embed(TEXTS) for name in (folder, model_name("bert")))
+    assert ours.tolist() == usual.tolist()
+
+
+def test_a_variant_that_a_graph_would_get_wrong_has_none():
+    usual = {"model_type": "bert"}
+    variants = [{}, {"hidden_act": "silu"}, {"position_embedding_type": "relative_key"}]
+    assert [bool(builder("text-embedder", usual | variant)) for variant in variants] == [True, False, False]
 
 
 def test_a_model_with_no_graph_runs_in_torch_and_says_so_where_that_is_absent(model_name):

@@ -48,7 +48,8 @@ class Thumbnail:
         """Whether only a few thin strokes differ, among many: a word on a full page, or a pointer."""
         drawn = np.count_nonzero(np.abs(np.diff(other.fine[..., 1])) > config.SMALL_CHANGE_LEVELS)
         return (
-            self.moved(other) < min(config.SLIGHT_PIXELS, config.SLIGHT_SHARE * drawn)
+            self.is_page  # when filmed, as little may be someone far away
+            and self.moved(other) < min(config.SLIGHT_PIXELS, config.SLIGHT_SHARE * drawn)
             and self.distance(other) <= config.SMALL_CHANGE_RMS
             and changed_cells(self.fine, other.fine).sum() < VISIT_CELLS
         )

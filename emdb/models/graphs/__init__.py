@@ -10,6 +10,14 @@ from typing import Any
 
 VERSION = 3  # raise it whenever a graph changes, so that models are converted again
 
+# ONNX Runtime's operator for each. GELU's approximations are slower there, and within rounding of it.
+ACTIVATIONS = {
+    "gelu": "Gelu",
+    "gelu_new": "Gelu",
+    "gelu_pytorch_tanh": "Gelu",
+    "quick_gelu": "QuickGelu",
+    "relu": "Relu",
+}
 _BERTS = ("bert", "roberta", "xlm-roberta")
 # By a Part's label, and then by the model's type.
 _BUILDERS = {
@@ -26,8 +34,11 @@ _BUILDERS = {
 
 def builder(label: str, settings: Mapping[str, Any]) -> str | None:
     """The function that builds this part of a model with these settings, if there is one."""
+    parts = (settings, settings.get("text_config" if label == "text-tower" else "vision_config") or {})
+    activations = {part.get(key, "gelu") for part in parts for key in ("hidden_act", "activation_function")}
     is_variant = (
-        settings.get("use_swiglu_ffn")
+        not activations <= set(ACTIVATIONS)
+        or settings.get("use_swiglu_ffn")
         or settings.get("position_embedding_type") not in (None, "absolute", "sine")
         or (label == "detector" and not _has_plain_resnet(settings))
     )

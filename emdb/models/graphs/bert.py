@@ -20,7 +20,7 @@ def scores(graph: Graph, weights: Weights) -> list[str]:
     layers, states = _encoded(graph, weights)
     is_bert = weights.config.model_type == "bert"
     pooler, scorer = (
-        ("bert.pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
+        ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
     )
     return [layers.exact(graph("Tanh", layers.exact(graph("Gather", states, 0, axis=1), pooler)), scorer)]
 
@@ -29,18 +29,17 @@ def _encoded(graph: Graph, weights: Weights) -> tuple[Layers, str]:
     config = weights.config
     layers = Layers(graph, weights, config.num_attention_heads, config.hidden_act, config.layer_norm_eps)
     is_bert = config.model_type == "bert"
-    body = "" if "embeddings.word_embeddings.weight" in weights else "bert." if is_bert else "roberta."
     ids, mask, type_ids = (graph.input(np.int64, None, None) for _ in range(3))
     places = graph("Add", graph("CumSum", mask, 1), -1 if is_bert else config.pad_token_id)
     type_ids = graph("Min", type_ids, config.type_vocab_size - 1)
     tables = {"word": ids, "position": places, "token_type": type_ids}
-    states = graph("Sum", *(layers.rows(f"{body}embeddings.{key}_embeddings", tables[key]) for key in tables))
+    states = graph("Sum", *(layers.rows(f"embeddings.{key}_embeddings", tables[key]) for key in tables))
     states, mask = (
-        layers.norm(states, f"{body}embeddings.LayerNorm"),
+        layers.norm(states, "embeddings.LayerNorm"),
         graph("Cast", mask, to=TensorProto.INT32),
     )
     for place in range(config.num_hidden_layers):
-        layer = f"{body}encoder.layer.{place}"
+        layer = f"encoder.layer.{place}"
         affines = [weights.affine(f"{layer}.attention.{part}") for part in _ATTENTION]
         attended = graph("Add", states, layers.attention([states], affines, mask))
         states = layers.norm(attended, f"{layer}.attention.output.LayerNorm")

@@ -14,7 +14,7 @@ import numpy as np
 from onnx import TensorProto
 from scipy.linalg import hadamard
 
-from emdb.errors import ModelError
+from emdb.models.graphs import ACTIVATIONS
 from emdb.models.graphs.graph import Graph
 from emdb.models.runtime.weights import Affine, Weights
 from emdb.schemas.footage import Floats
@@ -74,7 +74,7 @@ class Layers:
 
     def mlp(self, states: str, first: Affine, second: Affine) -> str:
         [wide] = self.linears(states, first)
-        return self.linears(self._activated(wide), second)[0]
+        return self.linears(self.graph(ACTIVATIONS[self.activation], wide), second)[0]
 
     def linears(self, states: str, *affines: Affine) -> list[str]:
         graph, width = self.graph, affines[0][0].shape[1]
@@ -99,13 +99,6 @@ class Layers:
         return graph(
             "QuantizeLinear", tokens, flat, graph("Expand", _ZERO, graph("Shape", flat)), axis=0
         ), scales
-
-    def _activated(self, states: str) -> str:
-        if self.activation in ("gelu", "gelu_new", "gelu_pytorch_tanh"):
-            return self.graph("Gelu", states)  # the approximations are slower here, and within rounding of it
-        if self.activation not in ("quick_gelu", "relu"):
-            raise ModelError(f"{self.weights.name} uses {self.activation}, which emdb lacks. Choose another.")
-        return self.graph("Relu" if self.activation == "relu" else "QuickGelu", states)
 
 
 def _rounded(weight: Floats) -> tuple[np.ndarray, Floats]:

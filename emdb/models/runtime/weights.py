@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -25,7 +26,8 @@ class Weights:
         self.name, self.folder = name, hub.fetch(name)
         self._readers: dict[str, Callable[[], np.ndarray]] = {}
         for file in weights_files([path.name for path in self.folder.iterdir()], self.folder):
-            self._readers |= (_mapped if file.endswith(".safetensors") else _unpickled)(self.folder / file)
+            readers = (_mapped if file.endswith(".safetensors") else _unpickled)(self.folder / file)
+            self._readers |= {_usual_key(key): read for key, read in readers.items()}
 
     @cached_property
     def config(self) -> Any:
@@ -51,6 +53,12 @@ class Weights:
     def affine(self, layer: str) -> Affine:
         weight = self[f"{layer}.weight"]
         return weight, self[f"{layer}.bias"] if f"{layer}.bias" in self else np.zeros(len(weight), np.float32)
+
+
+def _usual_key(key: str) -> str:
+    """A model with a head has a prefix on its body, and early BERTs name their norms otherwise."""
+    key = re.sub(r"^(bert|roberta|dinov2)\.", "", key)
+    return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
 def _mapped(file: Path) -> dict[str, Callable[[], np.ndarray]]:

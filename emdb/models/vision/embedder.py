@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from emdb.config.models import CLIP_EVEN_COSINE, EMBED_BATCH, TEXT_BATCH
 from emdb.errors import ModelError
 from emdb.models.runtime import hardware, hub, network
 from emdb.models.runtime.batches import Batcher, for_device, to_rows, unit
+from emdb.models.runtime.converted import converted
 from emdb.models.runtime.part import Part
 from emdb.models.text.tokens import padded_ids
 from emdb.models.vision.pixels import Preprocessor, cover, shape_of
@@ -36,6 +39,7 @@ _FAMILIES = {
     ),
 }
 _USUAL_SIDE_PX = 224
+_SCALARS_FILE = "scalars.json"
 
 
 class TowerEmbedder:
@@ -86,11 +90,16 @@ class TowerEmbedder:
 
     @cached_property
     def _scalars(self) -> dict[str, float]:
-        from emdb.models.runtime.weights import Weights
+        def save_scalars(folder: Path) -> None:
+            """Kept apart, since weights in torch's format can only be read whole."""
+            from emdb.models.runtime.weights import Weights
+
+            weights = Weights(self._name)
+            scalars = {key: weights[key].item() for key in ("logit_scale", "logit_bias") if key in weights}
+            (folder / _SCALARS_FILE).write_text(json.dumps(scalars))
 
         with hub.loading(self._name):
-            weights = Weights(self._name)
-            return {key: weights[key].item() for key in ("logit_scale", "logit_bias") if key in weights}
+            return json.loads((converted(self._name, "scale", save_scalars) / _SCALARS_FILE).read_bytes())
 
     @cached_property
     def _image_batches(self) -> Batcher:

@@ -29,7 +29,7 @@ def load_engine() -> rapidocr.RapidOCR:
     # Its own sessions ask the system for memory at every call, and spin between calls.
     engine.cfg._set_flag("allow_objects", True)
     engine.cfg.Det.session = open_session(_detector().SerializeToString())
-    engine.cfg.Rec.session = open_session(max(folder.glob("*_rec_*.onnx")))
+    engine.cfg.Rec.session = open_session(max(folder.glob("PP-OCR*_rec_*.onnx")))
     blank = np.zeros((32, 32, 3), np.uint8)
     engine(blank, use_cls=False)  # it loads lazily
     engine.recognize_txt([blank])
@@ -38,7 +38,7 @@ def load_engine() -> rapidocr.RapidOCR:
 
 def _detector() -> onnx.ModelProto:
     """The detector with its tiny weights zeroed. Their subnormal products triple its time on Intel."""
-    model = onnx.load(max(Path(rapidocr.__file__).parent.glob("models/*_det_*.onnx")))
+    model = onnx.load(max(Path(rapidocr.__file__).parent.glob("models/PP-OCR*_det_*.onnx")))
     for tensor in model.graph.initializer:
         weights = numpy_helper.to_array(tensor)
         tensor.CopyFrom(numpy_helper.from_array(weights * (np.abs(weights) >= _DEAD_WEIGHT), tensor.name))

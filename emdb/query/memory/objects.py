@@ -9,7 +9,7 @@ from emdb.media.pictures.images import decode_jpeg
 from emdb.query.library import Library
 from emdb.schemas.footage import Sighting
 from emdb.schemas.results import Detection
-from emdb.text.stems import stem
+from emdb.text.stems import is_noun
 from emdb.text.words import words_of
 
 _PEOPLE = {
@@ -64,4 +64,4 @@ def confirmed(
 
 def is_named(label: str, text: str) -> bool:
     names = _PEOPLE | {label} if label == "person" else {label.rpartition(" ")[2]}
-    return not set(map(stem, names)).isdisjoint(map(stem, words_of(text)))
+    return any(is_noun(word, name) for word in words_of(text) for name in names)

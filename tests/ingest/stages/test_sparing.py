@@ -72,3 +72,12 @@ def test_a_page_is_searched_for_objects_again_only_when_more_than_writing_change
 
 def test_a_distant_person_in_a_filmed_view_is_still_searched_for():
     assert detected_s(field(False), field(True)) == [0, 20]
+
+
+def test_a_distant_person_in_a_detailed_view_gets_a_vector():
+    view = Image.fromarray(np.random.default_rng(0).integers(90, 256, (90, 160, 3), np.uint8)).resize(
+        (640, 360)
+    )
+    entered = view.copy()
+    ImageDraw.Draw(entered).rectangle((300, 200, 307, 226), "black")
+    assert vectors(view, entered) == [0, 1]
