@@ -24,7 +24,6 @@ HOPELESS_SCORE = 0.6  # unless it scores less than this
 MAX_MISSES = 2  # or its place has defeated so many second looks in a row, as handwriting does
 TWO_LINES_ASPECT = 4.0  # width over height; a longer box is one line
 WORDS_SHARE = 0.7  # of an unsure reading must be letters, figures or spaces, for a second look
-GAP_SHARE = 0.5  # of the strokes in either line, at most, lie between them
 TWO_LINES_SCORE = 0.9  # of each half
 MIN_LETTERS = 2  # lone characters are nearly always shapes
 

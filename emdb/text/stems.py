@@ -21,6 +21,7 @@ _LANGUAGES = {
 _GUESSED_STEM_LETTERS = 4  # a shorter stem in the wrong language would join "car" and "care"
 _SHARED_LETTERS = (4, 6)  # in other scripts and in Latin, for two words to be one whatever the stemmers say
 _ENDING_LETTERS = 3
+_STEMMED_LETTERS = 4  # a longer ending makes another word, as "organisation" is no organ
 _IRREGULAR = {"people": "person", "men": "man", "women": "woman", "children": "child", "knives": "knife"}
 _CACHED_WORDS = 2**14
 
@@ -51,9 +52,9 @@ def _stems(word: str) -> frozenset[tuple[str, str]]:
         return frozenset([("", word)])
     script = unicodedata.name(word[0], "").partition(" ")[0]
     guessed = ((language, _stem(language, word)) for language in _LANGUAGES.get(script, ()))
-    return frozenset(
-        [("english", stem(word)), *(pair for pair in guessed if len(pair[1]) >= _GUESSED_STEM_LETTERS)]
-    )
+    found = [("english", stem(word)), *(pair for pair in guessed if len(pair[1]) >= _GUESSED_STEM_LETTERS)]
+    least_letters = len(_IRREGULAR.get(word, word)) - _STEMMED_LETTERS
+    return frozenset(pair for pair in found if len(pair[1]) >= least_letters)
 
 
 def _stem(language: str, word: str) -> str:

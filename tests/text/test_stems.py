@@ -27,7 +27,16 @@ def test_forms_of_a_word_match_in_any_language(word, other):
     assert coverage(word, other) == coverage(other, word) == 1
 
 
-@pytest.mark.parametrize(("word", "other"), [("car", "care"), ("plan", "plant"), ("ipv4", "ipv4s")])
+@pytest.mark.parametrize(
+    ("word", "other"),
+    [
+        ("car", "care"),
+        ("plan", "plant"),
+        ("ipv4", "ipv4s"),
+        ("organs", "organization"),
+        ("animals", "animation"),
+    ],
+)
 def test_words_that_only_begin_alike_do_not(word, other):
     assert coverage(word, other) == coverage(other, word) == 0
 

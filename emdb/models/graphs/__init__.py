@@ -1,6 +1,6 @@
 """The CPU's models as ONNX graphs, built from their published weights.
 
-Exporting them would need torch, which on Linux is three times the size of everything else.
+Exporting them would need torch, which on Linux is over twice the size of everything else.
 """
 
 from __future__ import annotations

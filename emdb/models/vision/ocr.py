@@ -196,7 +196,7 @@ class RapidOcr:
         is_short = width < config.TWO_LINES_ASPECT * height
         if is_short or share_read(first, crop) >= 1:
             yield self._recognise(np.repeat(crop, 2, axis=1))
-        if is_short and text_regions.has_two_rows(crop[..., 1]):
+        if is_short:
             half = height * 11 // 20  # the halves overlap a little, for descenders
             score, text = self._recognise(crop[:half], crop[-half:])
             if score >= config.TWO_LINES_SCORE and len(text) > 2 * config.MIN_LETTERS + 1:

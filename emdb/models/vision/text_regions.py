@@ -103,13 +103,6 @@ def small_print(grey: Greys, grid: Grid) -> list[Box]:
     ]
 
 
-def has_two_rows(grey: Greys) -> bool:
-    """Whether a line's box has a gap across its middle, with strokes above and below."""
-    strokes = np.abs(np.diff(grey.astype(np.int16))).sum(axis=1)
-    above, middle, below = np.array_split(strokes, [len(strokes) // 3, 2 * len(strokes) // 3])
-    return bool(middle.min(initial=strokes.max()) < config.GAP_SHARE * min(above.max(initial=0), below.max()))
-
-
 def scaled(image: Greys, scale: float, multiple_px: int = 1) -> Greys:
     width, height = (max(1, round(side * scale / multiple_px)) * multiple_px for side in image.shape[1::-1])
     method = cv2.INTER_AREA if scale < 0.7 else cv2.INTER_LINEAR
