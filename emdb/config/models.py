@@ -29,10 +29,6 @@ CHAT_IMAGE_SIDE_PX = 1280  # longest side of a close look; a stored frame is hal
 CHAT_THINKING_TOKENS = 2048  # room for a local model's thought; one that runs past it replies without
 COMPACT_WINDOW_TOKENS = 8192  # of cache for a 4-bit model: 0.3 GB, for a few prompts and their prefixes
 COMPACT_STEP_TOKENS = 256  # read in one pass; more adds memory and no speed
-COMPACT_GROUP_CHANNELS = (
-    128,
-    32,
-)  # share a scale, in (a text model, a vision model); fewer is slower but finer
 COMPACT_SURE_CHANCE = 0.9  # of one label, for the others to share the rest unmeasured, which spares a pass
 
 BYTES_PER_TOKEN = 4  # of English, for estimates where no tokenizer is at hand

@@ -34,10 +34,8 @@ def _encoded(graph: Graph, weights: Weights) -> tuple[Layers, str]:
     type_ids = graph("Min", type_ids, config.type_vocab_size - 1)
     tables = {"word": ids, "position": places, "token_type": type_ids}
     states = graph("Sum", *(layers.rows(f"embeddings.{key}_embeddings", tables[key]) for key in tables))
-    states, mask = (
-        layers.norm(states, "embeddings.LayerNorm"),
-        graph("Cast", mask, to=TensorProto.INT32),
-    )
+    states = layers.norm(states, "embeddings.LayerNorm")
+    mask = graph("Cast", mask, to=TensorProto.INT32)
     for place in range(config.num_hidden_layers):
         layer = f"encoder.layer.{place}"
         affines = [weights.affine(f"{layer}.attention.{part}") for part in _ATTENTION]

@@ -96,9 +96,8 @@ class Layers:
         highest, lowest = graph("ReduceMax", tokens, [1]), graph("ReduceMin", tokens, [1])
         scales = graph("Div", graph("Max", highest, graph("Neg", lowest), 1e-12), 127.0)
         flat = graph("Reshape", scales, [-1])
-        return graph(
-            "QuantizeLinear", tokens, flat, graph("Expand", _ZERO, graph("Shape", flat)), axis=0
-        ), scales
+        zeros = graph("Expand", _ZERO, graph("Shape", flat))
+        return graph("QuantizeLinear", tokens, flat, zeros, axis=0), scales
 
 
 def _rounded(weight: Floats) -> tuple[np.ndarray, Floats]:

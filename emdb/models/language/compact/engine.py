@@ -33,7 +33,7 @@ class Setup:
     threads: int
     cache_tokens: int
     may_use_gpu: bool
-    group_channels: int  # of a token, that share a scale when they are rounded to 8 bits
+    is_precise: bool  # slower, for a model so small that rounding moves its odds
 
 
 @dataclass(frozen=True)

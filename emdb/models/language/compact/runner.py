@@ -38,13 +38,15 @@ class Runner:
             if self._engine is None or not self._engine.is_alive:
                 with hub.loading(self._name):
                     folder = converted(self._name, f"language-{_GRAPH_VERSION}", self._convert)
-                group_channels = config.COMPACT_GROUP_CHANNELS[self._sees_pictures]
-                window_tokens, may_use_gpu = config.COMPACT_WINDOW_TOKENS, hardware.choice() != "cpu"
-                self._engine = Engine(
-                    Setup(
-                        folder, self._stops(), hardware.threads(), window_tokens, may_use_gpu, group_channels
-                    )
+                setup = Setup(
+                    folder,
+                    self._stops(),
+                    hardware.threads(),
+                    config.COMPACT_WINDOW_TOKENS,
+                    may_use_gpu=hardware.choice() != "cpu",
+                    is_precise=self._sees_pictures,
                 )
+                self._engine = Engine(setup)
             return self._engine
 
     def _convert(self, folder: Path) -> None:

@@ -26,6 +26,9 @@ from emdb.models.language.compact.engine import PICTURED, Reply, Request, Setup
 from emdb.models.language.compact.mapped_pages import releasing_pages
 
 _BLOCK_TOKENS = {"CPU": 32, "GPU": 16}  # the runtime's unit of cache
+# A group of a token's channels share one scale, as they are rounded to 8 bits.
+_QUICK = {"DYNAMIC_QUANTIZATION_GROUP_SIZE": 128}
+_PRECISE = {"DYNAMIC_QUANTIZATION_GROUP_SIZE": 32, "INFERENCE_PRECISION_HINT": "f32"}
 _FIRST_KEY = 2**62  # no request of the parent's has it
 
 
@@ -62,10 +65,8 @@ def _pipeline(setup: Setup, prompt: Callable[[Request], ov.Tensor]) -> genai.Con
     on_cpu: dict[str, object] = {
         "INFERENCE_NUM_THREADS": setup.threads,
         "ENABLE_CPU_PINNING": False,  # two processes would be pinned to the same cores
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": setup.group_channels,
+        **(_PRECISE if setup.is_precise else _QUICK),
     }
-    if "AMD" in ov.Core().get_property("CPU", "FULL_DEVICE_NAME"):
-        on_cpu["INFERENCE_PRECISION_HINT"] = "f32"  # without Intel's matrix units, bfloat16 is a third slower
     pipeline = genai.ContinuousBatchingPipeline(
         setup.folder, scheduler, device, on_cpu if device == "CPU" else {}
     )
