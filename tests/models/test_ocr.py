@@ -97,7 +97,7 @@ def test_a_place_that_stays_unsure_gets_no_more_second_looks(reader, monkeypatch
 
 def test_a_formula_gets_no_second_look_and_a_word_does(reader):
     crop = page((120, 48), ((4, 8), "Invoice"))
-    assert [len(list(reader._retry_readings(crop, first))) for first in ("(1-x)=y", "Invoce")] == [0, 1]
+    assert [len(list(reader._retry_readings(crop, first))) for first in ("(1-x)=y", "Invoce")] == [0, 2]
 
 
 def test_two_lines_in_one_box_are_read_apart(reader):

@@ -49,14 +49,14 @@ def test_a_long_timeline_is_thinned_and_keeps_its_cuts(ingested, api, monkeypatc
 def test_a_timeline_reads_only_its_own_video(ingested, api, monkeypatch):
     alone = api.get("/videos/colours/timeline").json()
     add_video(Store(ingested.path), "other", chunks=1)
-    read, hashes = Ledger.committed, set()
+    read, hashes = Ledger.committed_of, set()
 
     def noted(*args):
         rows = read(*args)
         hashes.update(rows["content_hash"].to_pylist())
         return rows
 
-    monkeypatch.setattr(Ledger, "committed", noted)
+    monkeypatch.setattr(Ledger, "committed_of", noted)
     assert api.get("/videos/colours/timeline").json() == alone
     assert hashes == {ingested.video("colours").content_hash}
 
