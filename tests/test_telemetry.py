@@ -24,8 +24,8 @@ def output_of(code, home, **variables):
 
 def test_onnx_runtime_keeps_no_device_id_and_child_processes_inherit_the_setting(tmp_path):
     code = """
-import emdb.models.speech.vad, subprocess
-emdb.models.speech.vad.Vad()
+import emdb.models.speech.vad, numpy, subprocess
+emdb.models.speech.vad.Vad().chances(numpy.zeros(512, "float32"))
 assert "onnxruntime" in sys.modules
 subprocess.run([sys.executable, "-c", "import os; print(os.environ['ORT_DISABLE_TELEMETRY'])"])
 """
