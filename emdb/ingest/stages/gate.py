@@ -46,13 +46,18 @@ class Thumbnail:
 
     def adds_little(self, other: Thumbnail) -> bool:
         """Whether only a few thin strokes differ, among many: a word on a full page, or a pointer."""
+        if not self.is_page:  # when filmed, as little may be someone far away
+            return False
         drawn = np.count_nonzero(np.abs(np.diff(other.fine[..., 1])) > config.SMALL_CHANGE_LEVELS)
         return (
-            self.is_page  # when filmed, as little may be someone far away
-            and self.moved(other) < min(config.SLIGHT_PIXELS, config.SLIGHT_SHARE * drawn)
+            self.moved(other) < min(config.SLIGHT_PIXELS, config.SLIGHT_SHARE * drawn)
             and self.distance(other) <= config.SMALL_CHANGE_RMS
-            and changed_cells(self.fine, other.fine).sum() < VISIT_CELLS
+            and self.differs_only_in_strokes(other)
         )
+
+    def differs_only_in_strokes(self, other: Thumbnail) -> bool:
+        """Whether no patch has changed throughout, as an object would make it."""
+        return bool(changed_cells(self.fine, other.fine).sum() < VISIT_CELLS)
 
     @property
     def is_page(self) -> bool:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 from emdb.config import ingest as config
 from emdb.config.media import JPEG_SIDE_PX
-from emdb.config.tracks import VISIT_CELLS
 from emdb.ingest.stages.gate import Sample
 from emdb.ingest.stages.stage import PictureStage, Row
 from emdb.media.pictures.images import shrink
 from emdb.schemas.footage import Pixels
-from emdb.structure.views import Thumbnail, changed_cells, unseen_visits
+from emdb.structure.views import Thumbnail, unseen_visits
 
 if TYPE_CHECKING:
     from emdb.models.registry import Models
@@ -55,7 +54,7 @@ class ObjectsStage(PictureStage):
 
 def _shows_more(sample: Sample, last: Sample) -> bool:
     gap_s, now, before = sample.time_s - last.time_s, sample.thumbnail, last.thumbnail
-    if now.is_page and before.is_page and changed_cells(now.fine, before.fine).sum() < VISIT_CELLS:
+    if now.is_page and before.is_page and now.differs_only_in_strokes(before):
         return False  # only writing has changed
     if gap_s >= config.MAX_DETECTION_GAP_S:
         return now.differs(before)
